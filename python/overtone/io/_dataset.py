@@ -1,0 +1,120 @@
+"""Spectra with their axis, ids and reference columns."""
+
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ._axis import even_step
+from ._cells import SENTINELS, find_column, reference_value, why_unreadable
+from ._errors import ReadError, place, quote
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """What `read` found in a file: n spectra of p channels.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n, p)
+        The spectra, as C-contiguous float64.
+    wavelengths : ndarray of shape (p,) or None
+        The axis in file order. None if the channel headers are not numbers.
+    channel_names : list of str
+        The channel headers as typed.
+    axis_unit : str or None
+        The unit that the headers state, such as "nm" or "cm-1".
+    table : DataFrame of n rows
+        The ids, as text, and every other column that is not a channel.
+    ids : list of str
+        The ids as typed, or row numbers from 1 if there is no id column.
+    path : Path
+        The file that was read.
+    notes : list of str
+        Sentences that say what was assumed or left out.
+    """
+
+    X: NDArray[np.float64]
+    wavelengths: NDArray[np.float64] | None
+    channel_names: list[str]
+    axis_unit: str | None
+    table: pd.DataFrame
+    ids: list[str]
+    path: Path
+    notes: list[str]
+    # The cells as typed and the line of each row, so that errors can point into the file.
+    _cells: dict[str, list[str]]
+    _lines: list[int]
+    _decimal: str
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.path.name!r}: {len(self.X)} spectra; {self.describe_axis()}>"
+
+    def describe_axis(self) -> str:
+        """The axis in one line, such as "100 channels, 850 to 1048 nm, step 2"."""
+        axis, names = self.wavelengths, self.channel_names
+        if len(names) == 1:
+            return f"1 channel, {names[0]}"
+        if axis is None:
+            return f"{len(names)} channels, {names[0]} to {names[-1]}"
+        unit = f" {self.axis_unit}" if self.axis_unit else ""
+        step, steps = even_step(axis), np.abs(np.diff(axis))
+        spacing = (
+            f"step {abs(step):g}" if step else f"uneven steps of {steps.min():g} to {steps.max():g}"
+        )
+        return f"{len(names)} channels, {axis[0]:.8g} to {axis[-1]:.8g}{unit}, {spacing}"
+
+    def reference(self, name: str) -> NDArray[np.float64]:
+        """A column of reference values, shape (n,), with NaN where one is missing.
+
+        `12.3%` reads as 12.3. Limits such as `<0.05`, text, and codes such as -999 raise
+        `ReadError`. The name is matched exactly, else ignoring case and padding.
+        """
+        name, cells = self._column(name)
+        values = np.empty(len(cells))
+        for row, cell in enumerate(cells):
+            value = reference_value(cell, self._decimal)
+            if value is None or value in SENTINELS:
+                why = why_unreadable(cell, self._decimal)
+                if value is not None:
+                    why = f"{quote(cell)} looks like a code for a missing value"
+                self._refuse(row, name, f"{why}; enter the value, or leave the cell empty")
+            values[row] = value
+        percent = np.array([cell.endswith("%") for cell in cells])
+        plain = np.flatnonzero(~percent & ~np.isnan(values) & (values != 0))
+        if percent.any() and plain.size and np.abs(values[plain]).max() < 1 < values[percent].min():
+            why = f"{quote(cells[plain[0]])} may be a fraction among percentages"
+            self._refuse(plain[0], name, f"{why}; write the whole column one way")
+        return values
+
+    def labels(self, name: str) -> list[str]:
+        """A column of group or class labels, as typed.
+
+        An empty cell raises `ReadError`, and so does one label spelled in two ways, which would
+        split its group.
+        """
+        name, cells = self._column(name)
+        spellings: dict[str, str] = {}
+        for row, cell in enumerate(cells):
+            if not cell:
+                self._refuse(row, name, "the cell is empty, and every sample needs a label")
+            key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
+            if spellings.setdefault(key, cell) != cell:
+                why = f"{quote(cell)} is nearly the label {quote(spellings[key])}"
+                self._refuse(row, name, f"{why}; spell them alike, or further apart if they differ")
+        return list(cells)
+
+    def _column(self, name: str) -> tuple[str, list[str]]:
+        names = list(self._cells)
+        try:
+            name = names[find_column(name, names)]
+        except ReadError as error:
+            raise ReadError(f"{self.path}: {error}") from None
+        return name, self._cells[name]
+
+    def _refuse(self, row: int, column: str, why: str) -> NoReturn:
+        raise ReadError(f"{self.path}: {place(self._lines[row], self.ids[row], column)}: {why}")
