@@ -1,0 +1,165 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "overtone/band_operator.h"
+#include "overtone/context.h"
+#include "overtone/inputs.h"
+
+namespace overtone {
+
+class Step;
+
+enum class Kind {
+  kTransformer,
+  kAugmenter,
+  kSplitter,
+  kFilter,
+  kRegressor,
+  kClassifier,
+  kSelector,
+  kDiagnostic,
+  kTransfer
+};
+std::string_view kind_name(Kind kind);
+
+/// A parameter or a piece of fitted state.
+struct Field {
+  std::string name;
+  std::string help;
+  /// flag, integer, number, text, numbers, integers, matrix, method, or several joined by "|".
+  std::string type;
+  std::function<Value(const Step&)> get;
+  std::function<void(Step&, const Value&)> set;
+};
+
+struct ParameterInfo : Field {
+  Value initial;
+  bool nullable = false;
+  std::optional<double> minimum;
+  std::optional<double> maximum;
+  /// Whether the bounds themselves are excluded.
+  bool exclusive = false;
+  Names choices;
+
+  ParameterInfo& at_least(double low);
+  ParameterInfo& above(double low);
+  ParameterInfo& strictly_between(double low, double high);
+  ParameterInfo& one_of(Names names);
+  /// For a Value member, which can hold several types.
+  ParameterInfo& of_type(std::string types);
+  /// The allowed values in words; empty if any of the type will do.
+  std::string range() const;
+  void check(const Value& value) const;
+};
+
+struct StateInfo : Field {
+  /// A name for each dimension. Equal names have equal sizes; "features" is the width of X.
+  Names shape;
+};
+
+struct InputInfo {
+  std::string name;
+  std::string help;
+  bool required = false;
+};
+
+/// Something a fitted step can do, such as transform or predict.
+struct OperationInfo {
+  std::string name;
+  std::string help;
+  /// Names of the result's dimensions; empty if it is not an array.
+  Names shape;
+  std::function<Value(const Step&, const Context&, const Inputs&)> run;
+};
+
+/// All that is known about a method. Every interface and the reference page are made from it.
+struct MethodInfo {
+  std::string name;
+  std::string class_name;
+  std::string family;
+  Kind kind = Kind::kTransformer;
+  std::string summary;
+  std::string citation;
+  Index state_version = 1;
+  Index minimum_samples = 1;
+  /// False if fitting learns only the number of channels, so that no fold needs a refit.
+  bool learns = true;
+  bool several_responses = false;
+  /// True if fitting finds missing values in X by itself, which saves a pass over the data.
+  bool scans_spectra = false;
+  std::vector<ParameterInfo> parameters;
+  std::vector<StateInfo> state;
+  std::vector<InputInfo> inputs;
+  std::vector<OperationInfo> operations;
+  /// Parameters of a typical use on 100 channels.
+  Record example;
+  /// Parameters that suit a matrix of two or three columns, where the defaults do not.
+  Record narrow_example;
+  std::function<std::unique_ptr<Step>()> make;
+  /// Rewrites the parameters and state of `version` as those of the next version.
+  std::function<void(Index version, Record& parameters, Record& state)> migrate;
+
+  const ParameterInfo* find_parameter(std::string_view wanted) const;
+  const OperationInfo* find_operation(std::string_view wanted) const;
+};
+
+/// One instance of a method: its parameters and, once fitted, what it learned.
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  const MethodInfo& info() const { return *info_; }
+  /// Checks the value against the declaration. The step must then be fitted again.
+  void set(std::string_view parameter, const Value& value);
+  Record parameters() const;
+
+  void fit(const Context& context, const Inputs& inputs);
+  bool fitted() const { return n_features_ > 0; }
+  Index n_features() const { return n_features_; }
+  Record state() const;
+  Value apply(std::string_view operation, const Context& context, const Inputs& inputs) const;
+
+  /// The axis of what `transform` returns; empty if its columns are not channels.
+  virtual Vector output_axis(Span /*axis*/) const { return {}; }
+  /// The map that `transform` applies, if it is linear.
+  virtual std::optional<BandOperator> linear_operator() const { return std::nullopt; }
+
+  /// The method's name, state version, parameters, state and metadata, as a model file has them.
+  Value store() const;
+
+  /// Stored with the step but not used by it: column names, class labels.
+  Record metadata;
+
+ protected:
+  virtual void learn(const Context& context, const Inputs& inputs) = 0;
+  /// Checks loaded state for faults that its declared shapes cannot show.
+  virtual void check_state() const {}
+  /// Passes a warning on under the method's name.
+  void warn(const Context& context, const std::string& message) const;
+
+ private:
+  template <class Method>
+  friend class Declaration;
+  friend std::unique_ptr<Step> create(std::string_view name, const Record& parameters);
+  friend std::unique_ptr<Step> restore_step(const Value& stored);
+
+  Context own_context(const Context& context) const;
+  void restore_state(const Record& state, Index n_features);
+
+  const MethodInfo* info_ = nullptr;
+  Index n_features_ = 0;
+  std::string device_ = "auto";
+  std::optional<Index> random_state_;
+  std::optional<Vector> wavelengths_;
+};
+
+/// The registered names, sorted.
+Names methods();
+const MethodInfo& method_info(std::string_view name);
+std::unique_ptr<Step> create(std::string_view name, const Record& parameters = {});
+/// The inverse of Step::store. It never refits.
+std::unique_ptr<Step> restore_step(const Value& stored);
+
+}  // namespace overtone

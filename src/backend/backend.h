@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/pls_problem.h"
+#include "overtone/context.h"
+
+namespace overtone {
+
+enum class Transpose { kNo, kYes };
+
+/// Eigenvalues in descending order, with an eigenvector in each row.
+struct EigenPairs {
+  Vector values;
+  Matrix vectors;
+};
+
+/// a = left * diag(values) * right, with r = min(m, n) values in descending order.
+struct Svd {
+  Matrix left;  // m x r
+  Vector values;
+  Matrix right;  // r x n
+};
+
+/// a = q * r, for m >= n.
+struct Qr {
+  Matrix q;  // m x n
+  Matrix r;  // n x n, upper triangular
+};
+
+/// A PLS problem as one device holds it, with whatever it has learned to share between fits.
+class PlsWorkspace {
+ public:
+  virtual ~PlsWorkspace() = default;
+  /// Fits every job on each of its splits.
+  virtual void run(const Context& context, Form form, Outputs outputs, Jobs jobs) = 0;
+};
+
+/// The kernels that every device provides. Shapes are checked by the engine, not here.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual std::string name(const Context& context) const = 0;
+
+  virtual Matrix product(const Context& context, MatrixView a, Transpose a_op, MatrixView b,
+                         Transpose b_op) = 0;
+  /// Between each row of a and each row of b, from differences: equal rows give exactly zero.
+  virtual Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) = 0;
+  virtual EigenPairs symmetric_eigen(const Context& context, MatrixView a) = 0;
+  virtual Svd svd(const Context& context, MatrixView a) = 0;
+  virtual Qr qr(const Context& context, MatrixView a) = 0;
+  /// The lower factor. Refuses a matrix that is not positive definite.
+  virtual Matrix cholesky(const Context& context, MatrixView a) = 0;
+  /// Solves op(lower) * x = b.
+  virtual Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op,
+                                  MatrixView b) = 0;
+  /// The problem must outlive the workspace.
+  virtual std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) = 0;
+
+  /// What this thread has moved since it last asked.
+  virtual Traffic take_traffic() { return {}; }
+};
+
+Backend& cpu_backend();
+Backend& scalar_backend();
+
+/// What a plug-in's entry point, `overtone_open_plugin`, fills in.
+struct PluginReport {
+  /// Null if the device cannot be used; `description` then says why.
+  Backend* backend = nullptr;
+  std::string description;
+  /// Float64 multiply-adds per second.
+  double peak_rate = 0;
+  Index memory_bytes = 0;
+};
+using PluginEntry = void (*)(PluginReport*);
+
+}  // namespace overtone

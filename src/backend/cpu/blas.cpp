@@ -1,0 +1,155 @@
+#include "backend/cpu/blas.h"
+
+#include "backend/factor_layout.h"
+
+// SciPy's build of OpenBLAS prefixes its symbols, so that it can sit beside another copy.
+#ifdef OVERTONE_SCIPY_OPENBLAS
+#define OVERTONE_BLAS(name) scipy_##name
+#else
+#define OVERTONE_BLAS(name) name
+#endif
+
+// Fortran passes the length of each character argument after the others.
+extern "C" {
+using Flag = const char*;
+using Size = const int*;
+using In = const double*;
+using Out = double*;
+using Chars = std::size_t;
+void OVERTONE_BLAS(dgemm_)(Flag, Flag, Size, Size, Size, In, In, Size, In, Size, In, Out, Size,
+                           Chars, Chars);
+void OVERTONE_BLAS(dsyrk_)(Flag, Flag, Size, Size, In, In, Size, In, Out, Size, Chars, Chars);
+void OVERTONE_BLAS(dtrsm_)(Flag, Flag, Flag, Flag, Size, Size, In, In, Size, Out, Size, Chars,
+                           Chars, Chars, Chars);
+void OVERTONE_BLAS(dsyevd_)(Flag, Flag, Size, Out, Size, Out, Out, Size, int*, Size, int*, Chars,
+                            Chars);
+void OVERTONE_BLAS(dgesdd_)(Flag, Size, Size, Out, Size, Out, Out, Size, Out, Size, Out, Size, int*,
+                            int*, Chars);
+void OVERTONE_BLAS(dgeqrf_)(Size, Size, Out, Size, Out, Out, Size, int*);
+void OVERTONE_BLAS(dorgqr_)(Size, Size, Size, Out, Size, In, Out, Size, int*);
+void OVERTONE_BLAS(dpotrf_)(Flag, Size, Out, Size, int*, Chars);
+int OVERTONE_BLAS(openblas_get_num_threads)();
+void OVERTONE_BLAS(openblas_set_num_threads)(int);
+const char* OVERTONE_BLAS(openblas_get_config)();
+}
+
+namespace overtone::cpu {
+namespace {
+
+constexpr double kOne = 1;
+
+/// Our pool supplies the threads. Others, such as threadpoolctl, may raise OpenBLAS's count.
+void use_one_thread() {
+  if (OVERTONE_BLAS(openblas_get_num_threads)() != 1) OVERTONE_BLAS(openblas_set_num_threads)(1);
+}
+
+/// A size, passed by address.
+struct Int {
+  int value;
+  explicit Int(Index size) : value(static_cast<int>(size)) {
+    require(value == size, "a dimension of ", size, " is more than LAPACK can index");
+  }
+  operator Size() const { return &value; }
+};
+
+Flag flag(Transpose op) { return op == Transpose::kYes ? "T" : "N"; }
+
+/// Calls routine(work, size, status) to ask how much room it needs, then to do the work.
+template <class Routine>
+void with_workspace(const char* name, Routine routine) {
+  use_one_thread();
+  int status = 0;
+  double wanted = 0;
+  routine(&wanted, Int(-1), &status);
+  Storage work(static_cast<Index>(wanted) + 1);
+  routine(work.data(), Int(std::ssize(work)), &status);
+  check_converged(status, name);
+}
+
+}  // namespace
+
+// Read column-major, the result is the product of the transposes in the other order.
+void gemm(MatrixView a, Transpose a_op, MatrixView b, Transpose b_op, double keep, double* out,
+          Index stride) {
+  use_one_thread();
+  const Int rows(a_op == Transpose::kYes ? a.cols : a.rows);
+  const Int depth(a_op == Transpose::kYes ? a.rows : a.cols);
+  const Int cols(b_op == Transpose::kYes ? b.rows : b.cols);
+  OVERTONE_BLAS(dgemm_)
+  (flag(b_op), flag(a_op), cols, rows, depth, &kOne, b.data, Int(b.stride), a.data, Int(a.stride),
+   &keep, out, Int(stride), 1, 1);
+}
+
+void syrk(MatrixView a, Transpose op, double keep, double* out, Index stride) {
+  use_one_thread();
+  const bool flipped = op == Transpose::kYes;
+  OVERTONE_BLAS(dsyrk_)
+  ("U", flipped ? "N" : "T", Int(flipped ? a.cols : a.rows), Int(flipped ? a.rows : a.cols), &kOne,
+   a.data, Int(a.stride), &keep, out, Int(stride), 1, 1);
+}
+
+EigenPairs lapack_eigen(MatrixView a) {
+  Matrix vectors(a);
+  Vector values(a.rows);
+  std::vector<int> integers(3 + 5 * a.rows);
+  const Int n(a.rows);
+  with_workspace("the eigenvalue solver", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dsyevd_)
+    ("V", "U", n, vectors.data(), n, values.data(), work, size, integers.data(),
+     Int(std::ssize(integers)), status, 1, 1);
+  });
+  return descending(std::move(values), vectors);
+}
+
+// The transpose's left vectors are our right ones, already in rows.
+Svd lapack_svd(MatrixView a) {
+  const Index rank = std::min(a.rows, a.cols);
+  Matrix copy(a);
+  Svd out{Matrix::unset(a.rows, rank), Vector(rank), Matrix::unset(rank, a.cols)};
+  std::vector<int> integers(8 * rank);
+  const Int m(a.cols);
+  with_workspace("the singular value decomposition", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dgesdd_)
+    ("S", m, Int(a.rows), copy.data(), m, out.values.data(), out.right.data(), m, out.left.data(),
+     Int(rank), work, size, integers.data(), status, 1);
+  });
+  return out;
+}
+
+Qr lapack_qr(MatrixView a) {
+  Matrix columns = transposed(a);
+  Vector reflectors(a.cols);
+  const Int m(a.rows);
+  const Int n(a.cols);
+  with_workspace("the QR factorisation", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dgeqrf_)(m, n, columns.data(), m, reflectors.data(), work, size, status);
+  });
+  Matrix r = transposed(lower_triangle(columns));
+  with_workspace("the QR factorisation", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dorgqr_)(m, n, n, columns.data(), m, reflectors.data(), work, size, status);
+  });
+  return {transposed(columns), std::move(r)};
+}
+
+Matrix lapack_cholesky(MatrixView a) {
+  use_one_thread();
+  Matrix factor = lower_triangle(a);
+  int status = 0;
+  OVERTONE_BLAS(dpotrf_)("U", Int(a.rows), factor.data(), Int(a.rows), &status, 1);
+  check_positive_definite(status);
+  return factor;
+}
+
+// Transposed, op(L) x = b is x' op(L') = b', and L' is upper triangular.
+Matrix blas_solve_triangular(MatrixView lower, Transpose op, MatrixView b) {
+  use_one_thread();
+  Matrix x(b);
+  OVERTONE_BLAS(dtrsm_)
+  ("R", "U", flag(op), "N", Int(b.cols), Int(b.rows), &kOne, lower.data, Int(lower.stride),
+   x.data(), Int(b.cols), 1, 1, 1, 1);
+  return x;
+}
+
+std::string blas_description() { return OVERTONE_BLAS(openblas_get_config)(); }
+
+}  // namespace overtone::cpu

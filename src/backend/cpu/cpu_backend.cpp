@@ -1,0 +1,76 @@
+#include "backend/cpu/blas.h"
+#include "backend/cpu/pls_workspace.h"
+#include "core/parallel.h"
+
+namespace overtone {
+namespace cpu {
+namespace {
+
+/// Calls tile(top, rows, left, cols) over a partition that depends on the shape alone.
+template <class Tile>
+void for_tiles(const Context& context, Index rows, Index cols, Index height, Index width,
+               Tile tile) {
+  const Index across = ceil_div(cols, width);
+  parallel_for(context, ceil_div(rows, height) * across, [&](Index i) {
+    const Index top = i / across * height;
+    const Index left = i % across * width;
+    tile(top, std::min(height, rows - top), left, std::min(width, cols - left));
+  });
+}
+
+class CpuBackend final : public Backend {
+ public:
+  std::string name(const Context& context) const override { return kernels(context).name; }
+
+  Matrix product(const Context& context, MatrixView a, Transpose a_op, MatrixView b,
+                 Transpose b_op) override {
+    const bool flip_a = a_op == Transpose::kYes;
+    const bool flip_b = b_op == Transpose::kYes;
+    Matrix out = Matrix::unset(flip_a ? a.cols : a.rows, flip_b ? b.rows : b.cols);
+    for_tiles(context, out.rows(), out.cols(), 256, 512,
+              [&](Index top, Index rows, Index left, Index cols) {
+                gemm(flip_a ? a.column_range(top, rows) : a.row_range(top, rows), a_op,
+                     flip_b ? b.row_range(left, cols) : b.column_range(left, cols), b_op, 0,
+                     out[top] + left, out.cols());
+              });
+    return out;
+  }
+
+  Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) override {
+    const Kernels& simd = kernels(context);
+    Matrix out = Matrix::unset(a.rows, b.rows);
+    const Index cached_rows = std::max<Index>(1, row_grain(b.cols) / 2);
+    for_tiles(context, a.rows, b.rows, 64, cached_rows,
+              [&](Index top, Index rows, Index left, Index cols) {
+                for (Index i = top; i < top + rows; ++i) {
+                  simd.squared_distances(a.cols, a[i], b[left], b.stride, cols, out[i] + left);
+                }
+              });
+    return out;
+  }
+
+  EigenPairs symmetric_eigen(const Context& /*context*/, MatrixView a) override {
+    return lapack_eigen(a);
+  }
+  Svd svd(const Context& /*context*/, MatrixView a) override { return lapack_svd(a); }
+  Qr qr(const Context& /*context*/, MatrixView a) override { return lapack_qr(a); }
+  Matrix cholesky(const Context& /*context*/, MatrixView a) override { return lapack_cholesky(a); }
+  Matrix solve_triangular(const Context& /*context*/, MatrixView lower, Transpose op,
+                          MatrixView b) override {
+    return blas_solve_triangular(lower, op, b);
+  }
+
+  std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
+    return std::make_unique<Workspace>(problem);
+  }
+};
+
+}  // namespace
+}  // namespace cpu
+
+Backend& cpu_backend() {
+  static cpu::CpuBackend backend;
+  return backend;
+}
+
+}  // namespace overtone

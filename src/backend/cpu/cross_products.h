@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "backend/backend.h"
+
+namespace overtone::cpu {
+
+/// A matrix that is handed over a panel at a time, so that no centred copy of the whole is needed.
+struct PanelSource {
+  /// The length of the dimension that the product sums over.
+  Index depth;
+  /// fill(first of depth, count of depth, first of the other dimension, its count, panel)
+  std::function<void(Index, Index, Index, Index, Matrix&)> fill;
+};
+
+/// For each source, the lower triangle of A'A (kYes: panels are depth x order) or of AA' (kNo:
+/// order x depth), with zeros above it. The order of sums depends on the shapes alone.
+std::vector<Matrix> cross_products(const Context& context, Index order, Transpose op,
+                                   const std::vector<PanelSource>& sources);
+
+}  // namespace overtone::cpu

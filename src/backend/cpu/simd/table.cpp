@@ -1,0 +1,84 @@
+// Compiled once for each instruction set, with OVERTONE_TABLE, OVERTONE_SET and OVERTONE_LANES.
+
+#include "backend/cpu/simd/held_out.h"
+#include "backend/cpu/simd/rows.h"
+#include "backend/cpu/simd/symmetric.h"
+#include "backend/cpu/simd/vectors.h"
+#include "backend/pls_recursion.h"
+
+namespace overtone::cpu {
+namespace {
+
+/// The lanes of one core, as a team for PlsRecursion.
+struct LaneTeam {
+  static double dot(int length, const double* a, const double* b) {
+    return reduce(whole(length),
+                  [&]<class T>(T, Index j) { return load<T>(a + j) * load<T>(b + j); });
+  }
+  static double weighted_squares(int length, const double* x, const double* weights) {
+    return reduce(whole(length), [&]<class T>(T, Index j) {
+      return load<T>(x + j) * load<T>(x + j) * load<T>(weights + j);
+    });
+  }
+  static double largest(int length, const double* x) {
+    double size = 0;
+    for (int j = 0; j < length; ++j) size = fmax(size, fabs(x[j]));
+    return size;
+  }
+  static void add(int length, double factor, const double* x, double* y) {
+    cpu::add(whole(length), factor, x, y);
+  }
+  static void assign(int length, double factor, const double* x, double* y) {
+    for (int j = 0; j < length; j += kLanes) store(y + j, factor * load(x + j));
+  }
+  static void project_out(int length, int count, const double* a, const double* b, int stride,
+                          double* x, double* overlaps) {
+    cpu::project_out(length, count, a, b, stride, x, overlaps);
+  }
+  template <class Body>
+  static void each(int count, Body body) {
+    for (int j = 0; j < count; ++j) body(j);
+  }
+  template <class Action>
+  static void once(Action action) {
+    action();
+  }
+
+ private:
+  /// Changes nothing, but lets the compiler drop the loops over leftover elements.
+  static Index whole(int length) { return length & -kLanes; }
+};
+
+void begin_fit(const FitLayout& layout, const FitTask& task, double* memory, FitStatus& status,
+               Moments moments) {
+  PlsRecursion(LaneTeam{}, layout, task, memory, status).begin(moments);
+}
+
+void advance_fit(const FitLayout& layout, const FitTask& task, double* memory, FitStatus& status,
+                 double score_squares) {
+  PlsRecursion(LaneTeam{}, layout, task, memory, status).advance(score_squares);
+}
+
+}  // namespace
+
+const Kernels OVERTONE_TABLE = {.name = OVERTONE_SET,
+                                .lanes = kLanes,
+                                .dot = dot,
+                                .sum = sum,
+                                .squares_about = squares_about,
+                                .add = add,
+                                .shift_and_scale = shift_and_scale,
+                                .correlate = correlate,
+                                .squared_distances = squared_distances,
+                                .project_out = project_out,
+                                .pack_row = pack_row,
+                                .accumulate = accumulate,
+                                .sweep = sweep,
+                                .gather_gram = gather_gram,
+                                .symmetric_product = symmetric_product,
+                                .begin_fit = begin_fit,
+                                .advance_fit = advance_fit,
+                                .coefficient_paths = coefficient_paths,
+                                .test_rows = test_rows};
+
+}  // namespace overtone::cpu

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "backend/cpu/simd/lanes.h"
+
+namespace overtone::cpu {
+namespace {
+
+inline double dot(Index count, const double* a, const double* b) {
+  return reduce(count, [&]<class T>(T, Index j) { return load<T>(a + j) * load<T>(b + j); });
+}
+
+inline double sum(Index count, const double* x) {
+  return reduce(count, [&]<class T>(T, Index j) { return load<T>(x + j); });
+}
+
+inline double squares_about(Index count, const double* x, double centre) {
+  return reduce(count, [&]<class T>(T, Index j) {
+    const T gap = load<T>(x + j) - centre;
+    return gap * gap;
+  });
+}
+
+inline void add(Index count, double factor, const double* x, double* y) {
+  across(count,
+         [&]<class T>(T, Index j) { store(y + j, load<T>(y + j) + factor * load<T>(x + j)); });
+}
+
+inline void shift_and_scale(Index count, const double* x, double shift, double factor,
+                            double* out) {
+  across(count, [&]<class T>(T, Index j) { store(out + j, (load<T>(x + j) - shift) * factor); });
+}
+
+inline void correlate(Index count, const double* x, const double* taps, Index width, double* out) {
+  if (count == 1) {
+    *out = dot(width, x, taps);
+    return;
+  }
+  constexpr int kChains = 8;
+  constexpr Index kStep = Index{kChains} * kLanes;
+  for (; count >= kStep; count -= kStep, x += kStep, out += kStep) {
+    Lanes chains[kChains] = {};
+    for (Index t = 0; t < width; ++t) {
+      unrolled<kChains>([&](Index c) { chains[c] += taps[t] * load(x + t + c * kLanes); });
+    }
+    unrolled<kChains>([&](Index c) { store(out + c * kLanes, chains[c]); });
+  }
+  across(count, [&]<class T>(T chain, Index j) {
+    for (Index t = 0; t < width; ++t) chain += taps[t] * load<T>(x + t + j);
+    store(out + j, chain);
+  });
+}
+
+inline void squared_distances(Index width, const double* row, const double* others, Index stride,
+                              Index count, double* out) {
+  for (Index i = 0; i < count; ++i) {
+    out[i] = reduce(width, [&]<class T>(T, Index j) {
+      const T gap = load<T>(row + j) - load<T>(others + i * stride + j);
+      return gap * gap;
+    });
+  }
+}
+
+// Four vectors at a time; a short last group repeats its final vector with a factor of zero.
+inline void project_out(int length, int count, const double* a, const double* b, int stride,
+                        double* x, double* overlaps) {
+  const auto start = [&](int k) { return Index{k < count ? k : count - 1} * stride; };
+  for (int k = 0; k < count; k += 4) {
+    Lanes parts[kLanes] = {};
+    for (int j = 0; j < length; j += kLanes) {
+      const Lanes own = load(x + j);
+      unrolled<4>([&](int i) { parts[i] += own * load(a + start(k + i) + j); });
+    }
+    store(overlaps + k, totals(parts));
+  }
+  for (int k = 0; k < count; k += 4) {
+    double factors[4];
+    unrolled<4>([&](int i) { factors[i] = k + i < count ? overlaps[k + i] : 0; });
+    for (int j = 0; j < length; j += kLanes) {
+      Lanes own = load(x + j);
+      unrolled<4>([&](int i) { own -= factors[i] * load(b + start(k + i) + j); });
+      store(x + j, own);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace overtone::cpu

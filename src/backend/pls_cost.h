@@ -1,0 +1,46 @@
+#pragma once
+
+#include "backend/pls_problem.h"
+#include "overtone/context.h"
+
+namespace overtone {
+
+/// Work, in the multiply-adds that the device could do at its peak rate in the same time.
+struct FormCost {
+  Form form = Form::kData;
+  /// Paid once for the problem.
+  double setup = 0;
+  /// Paid for a variant on all the splits.
+  double variant = 0;
+};
+
+/// Counts the operations of each form. It sees a problem's shape, and never a batch's contents.
+class PlsCosts {
+ public:
+  explicit PlsCosts(const PlsProblem& problem);
+
+  /// The problem's own choice of form if the device can serve it, else the cheapest.
+  FormCost choose(Device device, const Variant& variant) const;
+  FormCost cost(Device device, Form form, Index width) const;
+
+  /// Whether the CPU keeps a Gram matrix for each fold. If not, fits take held-out rows off the
+  /// total one by one.
+  static bool keeps_fold_grams(const PlsProblem& problem);
+
+ private:
+  bool serves(Device device, Form form, const Variant& variant) const;
+  FormCost cpu_cost(Form form, double k) const;
+  FormCost gpu_cost(Form form, double k) const;
+
+  const PlsProblem& problem_;
+  // Totals over the splits.
+  double train_rows_ = 0;
+  double test_rows_ = 0;
+  double parts_ = 0;
+};
+
+/// The CPU copies a fit's training rows if they make at most this many values, and streams them
+/// from the caller's matrix otherwise.
+inline constexpr Index kLargestCopiedFit = Index{1} << 17;
+
+}  // namespace overtone

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "overtone/band_operator.h"
+
+namespace overtone {
+
+/// Refuses an axis that has the wrong length or is not finite.
+void check_axis(Span axis, Index channels);
+bool is_monotonic(Span axis);
+/// The signed step of an axis that is even but for rounding; nothing if it is not.
+std::optional<double> even_step(Span axis);
+/// As many channels, evenly spaced between the same ends.
+Vector evened(Span axis);
+/// Linear interpolation from one monotonic axis to another that it covers.
+BandOperator interpolation(Span from, Span to);
+/// How `given` differs from `stored`, in words; nothing if they agree but for rounding.
+std::optional<std::string> axis_difference(Span stored, Span given);
+
+}  // namespace overtone

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <cmath>
+
+#include "overtone/error.h"
+#include "overtone/method.h"
+
+namespace overtone {
+namespace {
+
+template <class Entry>
+const Entry* find_named(const std::vector<Entry>& entries, std::string_view name) {
+  const auto place = std::ranges::find_if(entries, [&](const Entry& e) { return e.name == name; });
+  return place == entries.end() ? nullptr : &*place;
+}
+
+/// Every number in a scalar or an array.
+Vector numbers_in(const Value& value) {
+  if (const auto* reals = value.get_if<RealArray>()) {
+    return {reals->values.begin(), reals->values.end()};
+  }
+  if (const auto* integers = value.get_if<IntegerArray>()) {
+    return {integers->values.begin(), integers->values.end()};
+  }
+  const bool scalar = value.get_if<Index>() != nullptr || value.get_if<double>() != nullptr;
+  return scalar ? Vector{value.as<double>()} : Vector{};
+}
+
+}  // namespace
+
+const ParameterInfo* MethodInfo::find_parameter(std::string_view wanted) const {
+  return find_named(parameters, wanted);
+}
+
+const OperationInfo* MethodInfo::find_operation(std::string_view wanted) const {
+  return find_named(operations, wanted);
+}
+
+ParameterInfo& ParameterInfo::at_least(double low) {
+  minimum = low;
+  return *this;
+}
+
+ParameterInfo& ParameterInfo::above(double low) {
+  exclusive = true;
+  return at_least(low);
+}
+
+ParameterInfo& ParameterInfo::strictly_between(double low, double high) {
+  maximum = high;
+  return above(low);
+}
+
+ParameterInfo& ParameterInfo::one_of(Names names) {
+  choices = std::move(names);
+  return *this;
+}
+
+ParameterInfo& ParameterInfo::of_type(std::string types) {
+  type = std::move(types);
+  return *this;
+}
+
+std::string ParameterInfo::range() const {
+  if (!choices.empty()) return "one of " + joined(choices);
+  if (!minimum) return "";
+  const std::string low = text(exclusive ? "above " : "at least ", *minimum);
+  return maximum ? text(low, " and below ", *maximum) : low;
+}
+
+void ParameterInfo::check(const Value& value) const {
+  require(nullable || !value.is_none(), "cannot be none");
+  if (const auto* words = value.get_if<std::string>(); words != nullptr && !choices.empty()) {
+    if (std::ranges::find(choices, *words) == choices.end()) {
+      refuse("must be ", range(), "; got '", *words, "'");
+    }
+  }
+  for (const double number : numbers_in(value)) {
+    require(std::isfinite(number), "must be finite; got ", number);
+    const bool low = minimum && (exclusive ? number <= *minimum : number < *minimum);
+    if (low || (maximum && number >= *maximum)) refuse("must be ", range(), "; got ", number);
+  }
+  if (type == "method" && !value.is_none()) {
+    require(value.get_if<Record>() != nullptr, "must be an overtone method");
+    restore_step(value);
+  }
+}
+
+}  // namespace overtone

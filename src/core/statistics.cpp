@@ -1,0 +1,134 @@
+#include "core/statistics.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace overtone {
+namespace {
+
+double log_gamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
+
+/// The sum of a series whose terms start at one and change by ratio(0), ratio(1), ...
+template <class Ratio>
+double series(Ratio ratio) {
+  double total = 1;
+  double term = 1;
+  for (double n = 0; term > 1e-17 * total; ++n) {
+    term *= ratio(n);
+    total += term;
+  }
+  return total;
+}
+
+/// The regularised lower incomplete gamma function, by its power series.
+double gamma_probability(double a, double x) {
+  if (x > a + 12 * std::sqrt(a) + 60) return 1;
+  return std::exp(a * std::log(x) - x - log_gamma(a + 1)) *
+         series([&](double n) { return x / (a + 1 + n); });
+}
+
+/// The regularised incomplete beta function at x, with y = 1 - x, by its hypergeometric series.
+double beta_probability(double a, double b, double x, double y) {
+  if (x > (a + 1) / (a + b + 2)) return 1 - beta_probability(b, a, y, x);
+  const double front =
+      a * std::log(x) + b * std::log(y) + log_gamma(a + b) - log_gamma(a + 1) - log_gamma(b);
+  return std::exp(front) * series([&](double n) { return x * (a + b + n) / (a + 1 + n); });
+}
+
+/// Solves distribution(x) = probability for x > 0, by bisection of log x.
+template <class Distribution>
+double invert(Distribution distribution, double probability) {
+  double low = -100;
+  double high = 100;
+  for (int step = 0; step < 60; ++step) {
+    const double middle = (low + high) / 2;
+    (distribution(std::exp(middle)) < probability ? low : high) = middle;
+  }
+  return std::exp(high);
+}
+
+}  // namespace
+
+double sum(Span values) { return std::accumulate(values.begin(), values.end(), 0.0); }
+double mean(Span values) { return sum(values) / static_cast<double>(values.size()); }
+
+double root_mean_square(Span values) {
+  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0) /
+                   static_cast<double>(values.size()));
+}
+
+double standard_deviation(Span values) {
+  const double centre = mean(values);
+  double squares = 0;
+  for (const double value : values) squares += (value - centre) * (value - centre);
+  return std::sqrt(squares / static_cast<double>(values.size() - 1));
+}
+
+double correlation(Span a, Span b) {
+  const double centre_a = mean(a);
+  const double centre_b = mean(b);
+  double products = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) products += (a[i] - centre_a) * (b[i] - centre_b);
+  return products / static_cast<double>(a.size() - 1) / standard_deviation(a) /
+         standard_deviation(b);
+}
+
+double quantile(Vector values, double probability) {
+  const double position = probability * static_cast<double>(values.size() - 1);
+  const auto lower = values.begin() + static_cast<Index>(position);
+  std::ranges::nth_element(values, lower);
+  if (lower + 1 == values.end()) return *lower;
+  return std::lerp(*lower, *std::min_element(lower + 1, values.end()),
+                   position - std::floor(position));
+}
+
+double median(Vector values) { return quantile(std::move(values), 0.5); }
+
+Indices ascending_order(Span values) {
+  Indices order = index_range(0, std::ssize(values));
+  std::ranges::stable_sort(order, {}, [&](Index i) { return values[i]; });
+  return order;
+}
+
+Index argmin(Span values) { return std::ranges::min_element(values) - values.begin(); }
+Index argmax(Span values) { return std::ranges::max_element(values) - values.begin(); }
+
+double normal_quantile(double probability) {
+  const double size = invert([](double z) { return std::erf(z / std::numbers::sqrt2); },
+                             std::abs(2 * probability - 1));
+  return std::copysign(size, probability - 0.5);
+}
+
+double chi_squared_quantile(double probability, double freedom) {
+  return invert([&](double x) { return gamma_probability(freedom / 2, x / 2); }, probability);
+}
+
+double f_quantile(double probability, double numerator_freedom, double denominator_freedom) {
+  const auto distribution = [&](double f) {
+    const double odds = f * numerator_freedom / denominator_freedom;
+    return beta_probability(numerator_freedom / 2, denominator_freedom / 2, odds / (1 + odds),
+                            1 / (1 + odds));
+  };
+  return invert(distribution, probability);
+}
+
+double student_quantile(double probability, double freedom) {
+  return std::copysign(std::sqrt(f_quantile(std::abs(2 * probability - 1), 1, freedom)),
+                       probability - 0.5);
+}
+
+double held_out_limit(Span sorted, double level, double power) {
+  const auto n = static_cast<double>(sorted.size());
+  const double rank = std::max(1.0, std::ceil((n + 1) * level - 1e-9));
+  if (rank <= n) return sorted[static_cast<std::size_t>(rank) - 1];
+  const double growth =
+      student_quantile((1 + level) / 2, n) / student_quantile((1 + n / (n + 1)) / 2, n);
+  return sorted.back() * std::pow(growth, power);
+}
+
+}  // namespace overtone

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "overtone/matrix.h"
+
+namespace overtone {
+
+// Summaries of short vectors. Sums run in index order.
+double sum(Span values);
+double mean(Span values);
+double root_mean_square(Span values);
+/// With the divisor n - 1.
+double standard_deviation(Span values);
+double correlation(Span a, Span b);
+/// Interpolates linearly between order statistics.
+double quantile(Vector values, double probability);
+double median(Vector values);
+/// The indices that sort the values; ties keep their order.
+Indices ascending_order(Span values);
+/// The first of the smallest, and of the largest.
+Index argmin(Span values);
+Index argmax(Span values);
+
+double normal_quantile(double probability);
+double chi_squared_quantile(double probability, double freedom);
+double f_quantile(double probability, double numerator_freedom, double denominator_freedom);
+double student_quantile(double probability, double freedom);
+
+/// The value that a new draw stays below with probability `level`, given held-out magnitudes in
+/// ascending order: the order statistic of rank ceil((n + 1) level), as in conformal prediction.
+/// Levels beyond the largest rank extend it by the tail of |Student's t| raised to `power`.
+double held_out_limit(Span sorted, double level, double power);
+
+}  // namespace overtone

@@ -1,0 +1,3 @@
+#include "overtone/version.h"
+
+const char* overtone::version() { return OVERTONE_VERSION; }

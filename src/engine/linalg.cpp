@@ -1,0 +1,101 @@
+#include "engine/linalg.h"
+
+#include "offload/placement.h"
+#include "overtone/error.h"
+
+namespace overtone {
+namespace {
+
+double real(Index count) { return static_cast<double>(count); }
+
+template <class Call>
+auto dispatch(const Context& context, const Work& work, MatrixView a, Call call) {
+  require(!a.empty(), work.kernel, " was given an empty matrix");
+  const Placement placement = place(context, work);
+  decltype(call(*placement.backend)) result;
+  run_traced(
+      context, placement, work, [&] { return text(a.rows, " x ", a.cols); },
+      [&] { result = call(*placement.backend); });
+  return result;
+}
+
+/// A factorisation of `factor` m n min(m, n) operations. A GPU runs these far below its peak, a
+/// few columns to a launch, and has a library to load.
+Work factorisation(const char* kernel, MatrixView a, double factor) {
+  const double rank = real(std::min(a.rows, a.cols));
+  const double operations = factor * real(a.size()) * rank;
+  return {.kernel = kernel,
+          .cpu_operations = operations,
+          .gpu_operations = 20 * operations,
+          .bytes = 16 * real(a.size()),
+          .launches = 50000 + 4 * rank,
+          .serial = true};
+}
+
+void check_square(MatrixView a) {
+  require(a.rows == a.cols, "a square matrix is needed; got ", a.rows, " x ", a.cols);
+}
+
+}  // namespace
+
+Matrix product(const Context& context, MatrixView a, MatrixView b, Transpose a_op, Transpose b_op) {
+  const Index depth = a_op == Transpose::kYes ? a.rows : a.cols;
+  const Index b_depth = b_op == Transpose::kYes ? b.cols : b.rows;
+  require(depth == b_depth && !b.empty(), "cannot multiply: the inner sizes are ", depth, " and ",
+          b_depth);
+  const double results = real(a.size()) / real(depth) * real(b.size()) / real(depth);
+  const Work work{.kernel = "product",
+                  .cpu_operations = results * real(depth),
+                  .gpu_operations = 1.5 * results * real(depth),
+                  .bytes = 8 * (real(a.size() + b.size()) + results)};
+  return dispatch(context, work, a,
+                  [&](Backend& on) { return on.product(context, a, a_op, b, b_op); });
+}
+
+Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) {
+  require(a.cols == b.cols && !b.empty(), "cannot compare rows of ", a.cols, " and ", b.cols,
+          " values");
+  const double terms = real(a.size()) * real(b.rows);
+  const Work work{.kernel = "squared_distances",
+                  .cpu_operations = 3 * terms,
+                  .gpu_operations = 6 * terms,
+                  .bytes = 8 * (real(a.size() + b.size()) + real(a.rows) * real(b.rows))};
+  return dispatch(context, work, a,
+                  [&](Backend& on) { return on.squared_distances(context, a, b); });
+}
+
+EigenPairs symmetric_eigen(const Context& context, MatrixView a) {
+  check_square(a);
+  return dispatch(context, factorisation("symmetric_eigen", a, 4), a,
+                  [&](Backend& on) { return on.symmetric_eigen(context, a); });
+}
+
+Svd svd(const Context& context, MatrixView a) {
+  return dispatch(context, factorisation("svd", a, 8), a,
+                  [&](Backend& on) { return on.svd(context, a); });
+}
+
+Qr qr(const Context& context, MatrixView a) {
+  require(a.rows >= a.cols, "QR needs at least as many rows as columns; got ", a.rows, " x ",
+          a.cols);
+  return dispatch(context, factorisation("qr", a, 3), a,
+                  [&](Backend& on) { return on.qr(context, a); });
+}
+
+Matrix cholesky(const Context& context, MatrixView a) {
+  check_square(a);
+  return dispatch(context, factorisation("cholesky", a, 0.25), a,
+                  [&](Backend& on) { return on.cholesky(context, a); });
+}
+
+Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op, MatrixView b) {
+  check_square(lower);
+  require(lower.rows == b.rows && !b.empty(), "cannot solve: the matrix has ", lower.rows,
+          " rows and the right-hand side ", b.rows);
+  Work work = factorisation("solve_triangular", lower, 0.6 * real(b.cols) / real(b.rows));
+  work.bytes += 16 * real(b.size());
+  return dispatch(context, work, lower,
+                  [&](Backend& on) { return on.solve_triangular(context, lower, op, b); });
+}
+
+}  // namespace overtone

@@ -1,0 +1,152 @@
+#include "engine/pls_batch.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/parallel.h"
+#include "engine/pls_checks.h"
+#include "engine/pls_runner.h"
+
+namespace overtone {
+namespace {
+
+/// The weighted mean of a few hundred rows. Any point well inside the data will do as an origin.
+Vector central_point(MatrixView values, Span weights) {
+  Indices rows = index_range(0, values.rows);
+  if (!weights.empty()) std::erase_if(rows, [&](Index i) { return weights[i] == 0; });
+  const double* first = values[rows[0]];
+  Vector point(values.cols, 0.0);
+  double total = 0;
+  for (Index k = 0; k < std::ssize(rows); k += ceil_div(std::ssize(rows), 128)) {
+    const double weight = weights.empty() ? 1 : weights[rows[k]];
+    const double* row = values[rows[k]];
+    total += weight;
+    for (Index j = 0; j < values.cols; ++j) point[j] += weight * (row[j] - first[j]);
+  }
+  for (Index j = 0; j < values.cols; ++j) point[j] = first[j] + point[j] / total;
+  return point;
+}
+
+/// How many jobs make about 128 MB, if each uses every column and every split.
+Index block_size(const PlsProblem& problem, Outputs outputs) {
+  Index values = 64 + problem.x.cols + problem.plan.bin_count() * problem.errors_per_part();
+  for (Index s = 0; s < problem.plan.size(); ++s) {
+    values += problem.plan.part_count(s) * problem.errors_per_part();
+    if (outputs.predictions) values += problem.plan.test_count(s) * problem.errors_per_part();
+    if (outputs.models) values += 3 * problem.curve_length() * problem.x.cols;
+  }
+  return std::clamp<Index>((Index{1} << 24) / values, 1, 16384);
+}
+
+void make_room(const PlsProblem& problem, Outputs outputs, Job& job) {
+  const Variant& variant = job.variant;
+  job.components = problem.components;
+  if (outputs.models) job.fits.resize(variant.last_split - variant.first_split);
+  if (!outputs.predictions) return;
+  Index rows = 0;
+  for (Index s = variant.first_split; s < variant.last_split; ++s)
+    rows += problem.plan.test_count(s);
+  job.predictions = Matrix::unset(rows, problem.errors_per_part());
+}
+
+/// Entry s is the weight of the rows tested by the splits before s.
+Vector tested_weights(const PlsProblem& problem) {
+  Vector totals{0};
+  for (Index s = 0; s < problem.plan.size(); ++s) {
+    totals.push_back(totals.back());
+    for (const Index row : problem.plan.test_rows(s)) {
+      totals.back() += problem.sample_weight.empty() ? 1 : problem.sample_weight[row];
+    }
+  }
+  return totals;
+}
+
+}  // namespace
+
+PlsBatch::PlsBatch(const Context& context, PlsProblem problem)
+    : context_(context), problem_(std::move(problem)) {
+  check_problem(problem_);
+  problem_.origin = central_point(problem_.x, problem_.sample_weight);
+  problem_.y_origin = central_point(problem_.y, problem_.sample_weight);
+  runner_ = std::make_unique<PlsRunner>(context_, problem_);
+}
+
+PlsBatch::~PlsBatch() = default;
+
+void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const Collect& collect,
+                   std::string_view task) {
+  constexpr Index kGrain = 128;
+  const Index errors_per_job = problem_.plan.bin_count() * problem_.errors_per_part();
+  const Index most = block_size(problem_, outputs);
+  for (Index start = 0; start < count;) {
+    // Short enough to show progress. Results do not depend on where blocks end.
+    const Index size =
+        std::min({count - start, most, task.empty() ? most : runner_->jobs_per_second()});
+    std::vector<Job> jobs(size);
+    Storage errors(outputs.errors ? size * errors_per_job : 0);
+    parallel_ranges(context_, size, kGrain, [&](Index first, Index last) {
+      for (Index i = first; i < last; ++i) {
+        jobs[i].variant.last_split = problem_.plan.size();
+        describe(start + i, jobs[i].variant);
+        check_variant(problem_, jobs[i].variant, start + i);
+        if (outputs.errors) jobs[i].errors = errors.data() + i * errors_per_job;
+        make_room(problem_, outputs, jobs[i]);
+      }
+    });
+    runner_->run(outputs, jobs);
+    parallel_ranges(context_, size, outputs.models ? 1 : kGrain, [&](Index first, Index last) {
+      for (Index i = first; i < last; ++i) {
+        collect(start + i, jobs[i]);
+        jobs[i] = {};
+      }
+    });
+    start += size;
+    if (!task.empty())
+      context_.progress(task, static_cast<double>(start) / static_cast<double>(count));
+  }
+}
+
+Matrix PlsBatch::rmse(Index count, const Describe& describe, std::string_view task) {
+  const Index length = problem_.curve_length();
+  const Index curves = problem_.plan.bin_count() * problem_.responses;
+  const Vector weights = tested_weights(problem_);
+  Matrix out = Matrix::unset(count, length);
+  const auto collect = [&](Index i, const Job& job) {
+    const double weight = (weights[job.variant.last_split] - weights[job.variant.first_split]) *
+                          static_cast<double>(problem_.responses);
+    for (Index a = 0; a < length; ++a) {
+      double squares = 0;
+      for (Index curve = 0; curve < curves; ++curve) squares += job.errors[curve * length + a];
+      out[i][a] = std::sqrt(squares / weight);
+    }
+  };
+  run(count, {.errors = true}, describe, collect, task);
+  return out;
+}
+
+std::vector<PlsFit> fit_pls(const Context& context, PlsProblem problem, const Vector& scale) {
+  const Index p = problem.x.cols;
+  std::vector<PlsFit> fits;
+  PlsBatch(context, std::move(problem))
+      .run(
+          1, {.models = true},
+          [&](Index, Variant& variant) {
+            variant.use_columns(0, p);
+            variant.scale = scale;
+          },
+          [&](Index, Job& job) { fits = std::move(job.fits); });
+  return fits;
+}
+
+void use_mask(const bool* mask, Index count, Variant& variant) {
+  // Without branches, which a random mask would defeat.
+  variant.columns.resize(count + 1);
+  Index kept = 0;
+  for (int j = 0; j < count; ++j) {
+    variant.columns[kept] = j;
+    kept += static_cast<Index>(reinterpret_cast<const unsigned char*>(mask)[j] != 0);
+  }
+  variant.columns.resize(kept);
+}
+
+}  // namespace overtone

@@ -1,0 +1,104 @@
+#include "engine/pls_runner.h"
+
+#include <algorithm>
+#include <array>
+
+#include "overtone/error.h"
+
+namespace overtone {
+namespace {
+
+/// The job of median width among a few spread over the list.
+template <class Width>
+Index typical(Index count, Width width) {
+  Indices picks;
+  for (Index i = 0; i < count; i += count / 16 + 1) picks.push_back(i);
+  std::ranges::sort(picks, {}, width);
+  return picks[picks.size() / 2];
+}
+
+}  // namespace
+
+PlsRunner::PlsRunner(const Context& context, const PlsProblem& problem)
+    : context_(context),
+      problem_(problem),
+      costs_(problem),
+      jobs_per_second_(Index{16} * context.thread_count()) {}
+
+Work PlsRunner::work_of(const Variant& sample, Form form, double count) const {
+  const double share = static_cast<double>(sample.last_split - sample.first_split) /
+                       static_cast<double>(problem_.plan.size());
+  const auto operations = [&](Device device) {
+    const FormCost cost = form == Form::kAuto ? costs_.choose(device, sample)
+                                              : costs_.cost(device, form, sample.width());
+    return (shared_work_done_ ? 0 : cost.setup) + count * share * cost.variant;
+  };
+  const auto data = static_cast<double>(shared_work_done_ ? 0 : problem_.x.size());
+  const auto each = static_cast<double>(sample.width() / 2 +
+                                        problem_.plan.bin_count() * problem_.errors_per_part());
+  return {.kernel = "pls_batch",
+          .cpu_operations = operations(Device::kCpu),
+          .gpu_operations = operations(Device::kCuda),
+          .bytes = sizeof(double) * (data + count * each),
+          .launches = static_cast<double>(4 * problem_.components + 20),
+          .repeats = problem_.expected_problems,
+          .cpu_only = problem_.form == Form::kDual ? "the GPU has no Dual form" : nullptr};
+}
+
+void PlsRunner::choose_device(std::span<const Job> jobs) {
+  const Index sample = typical(std::ssize(jobs), [&](Index i) { return jobs[i].variant.width(); });
+  placement_ = place(context_, work_of(jobs[sample].variant, Form::kAuto,
+                                       static_cast<double>(problem_.expected_variants)));
+  if (problem_.form == Form::kDeflation) {
+    placement_ = {&scalar_backend(), Device::kScalar, "only the scalar back end deflates"};
+  }
+}
+
+void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
+  if (placement_.backend == nullptr) choose_device(jobs);
+  const auto start = std::chrono::steady_clock::now();
+
+  // Jobs without an operator or a rule differ only in width, so each width is costed once.
+  std::vector<Form> form_of_width(problem_.x.cols + 1, Form::kAuto);
+  std::array<std::vector<Job*>, 5> by_form;
+  for (Job& job : jobs) {
+    const bool plain = job.variant.view == nullptr && job.variant.rule == Rule::kNone;
+    Form own = Form::kAuto;
+    Form& form = plain ? form_of_width[job.variant.width()] : own;
+    if (form == Form::kAuto) form = costs_.choose(placement_.device, job.variant).form;
+    by_form.at(static_cast<int>(form)).push_back(&job);
+  }
+  for (std::size_t form = 0; form < by_form.size(); ++form) {
+    run_form(static_cast<Form>(form), outputs, by_form.at(form), "");
+  }
+
+  std::vector<Job*> lost;
+  for (Job& job : jobs) {
+    if (job.lost == 0) continue;
+    job.lost = 0;
+    job.components = problem_.components;
+    lost.push_back(&job);
+  }
+  run_form(Form::kData, outputs, lost, ", redone for accuracy");
+
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  const auto rate = static_cast<Index>(static_cast<double>(jobs.size()) / (taken.count() + 1e-6));
+  jobs_per_second_ = std::max(jobs_per_second_, rate);
+}
+
+void PlsRunner::run_form(Form form, Outputs outputs, Jobs jobs, const char* note) {
+  if (jobs.empty()) return;
+  const Index sample = typical(std::ssize(jobs), [&](Index i) { return jobs[i]->variant.width(); });
+  const auto detail = [&] {
+    return text(jobs.size(), " model(s) x ", problem_.plan.size(), " split(s) on ", problem_.x.rows,
+                " x ", problem_.x.cols, ", ", form_name(form), " form", note);
+  };
+  run_traced(context_, placement_,
+             work_of(jobs[sample]->variant, form, static_cast<double>(jobs.size())), detail, [&] {
+               if (!workspace_) workspace_ = placement_.backend->prepare(problem_);
+               workspace_->run(context_, form, outputs, jobs);
+             });
+  shared_work_done_ = true;
+}
+
+}  // namespace overtone

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "backend/pls_cost.h"
+#include "offload/placement.h"
+
+namespace overtone {
+
+/// Chooses a problem's device, once, and each job's form; redoes jobs that lose accuracy.
+class PlsRunner {
+ public:
+  PlsRunner(const Context& context, const PlsProblem& problem);
+
+  void run(Outputs outputs, std::span<Job> jobs);
+  /// About how many jobs would take a second, going by the last call.
+  Index jobs_per_second() const { return jobs_per_second_; }
+
+ private:
+  void choose_device(std::span<const Job> jobs);
+  /// The work of `count` jobs like `sample`, on either device.
+  Work work_of(const Variant& sample, Form form, double count) const;
+  void run_form(Form form, Outputs outputs, Jobs jobs, const char* note);
+
+  const Context& context_;
+  const PlsProblem& problem_;
+  PlsCosts costs_;
+  Placement placement_;
+  std::unique_ptr<PlsWorkspace> workspace_;
+  bool shared_work_done_ = false;
+  Index jobs_per_second_;
+};
+
+}  // namespace overtone

@@ -1,0 +1,92 @@
+#include "engine/rows.h"
+
+#include "backend/cpu/kernels.h"
+#include "core/parallel.h"
+
+namespace overtone {
+
+VectorOps::VectorOps(const Context& context) : simd_(cpu::kernels(context)) {}
+
+double VectorOps::dot(Span a, Span b) const { return simd_.dot(std::ssize(a), a.data(), b.data()); }
+
+double VectorOps::mean(Span x) const {
+  return simd_.sum(std::ssize(x), x.data()) / static_cast<double>(x.size());
+}
+
+double VectorOps::squares_about(Span x, double centre) const {
+  return simd_.squares_about(std::ssize(x), x.data(), centre);
+}
+
+void VectorOps::add(double factor, Span x, double* y) const {
+  simd_.add(std::ssize(x), factor, x.data(), y);
+}
+
+void VectorOps::shift_and_scale(Span x, double shift, double factor, double* out) const {
+  simd_.shift_and_scale(std::ssize(x), x.data(), shift, factor, out);
+}
+
+void VectorOps::apply(const BandOperator& map, const double* x, double* out) const {
+  for (const Band& band : map.bands()) {
+    simd_.correlate(band.count, x + band.input, map.taps().data() + band.tap, band.width,
+                    out + band.output);
+  }
+}
+
+Matrix map_rows(const Context& context, Index rows, Index width, Index cost,
+                const std::function<void(Index, double*)>& map) {
+  Matrix out = Matrix::unset(rows, width);
+  parallel_ranges(context, rows, row_grain(cost), [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) map(i, out[i]);
+  });
+  return out;
+}
+
+Matrix apply_rows(const Context& context, const BandOperator& map, MatrixView x) {
+  const VectorOps ops(context);
+  return map_rows(context, x.rows, map.outputs(), x.cols,
+                  [&](Index i, double* out) { ops.apply(map, x[i], out); });
+}
+
+Matrix project(const Context& context, MatrixView x, Span centre, MatrixView directions,
+               Span offset) {
+  const VectorOps ops(context);
+  Matrix out = Matrix::unset(x.rows, directions.rows);
+  parallel_ranges(context, x.rows, row_grain(x.cols + directions.size() / 4),
+                  [&](Index first, Index last) {
+                    Vector row(x.cols);
+                    for (Index i = first; i < last; ++i) {
+                      std::copy_n(x[i], x.cols, row.begin());
+                      ops.add(-1, centre, row.data());
+                      for (Index a = 0; a < directions.rows; ++a)
+                        out[i][a] = ops.dot(row, directions.row(a));
+                      ops.add(1, offset, out[i]);
+                    }
+                  });
+  return out;
+}
+
+Matrix combine(const Context& context, MatrixView weights, MatrixView basis, Span offset) {
+  const VectorOps ops(context);
+  return map_rows(context, weights.rows, basis.cols, basis.size() / 4, [&](Index i, double* out) {
+    std::fill_n(out, basis.cols, 0.0);
+    for (Index a = 0; a < basis.rows; ++a) ops.add(weights[i][a], basis.row(a), out);
+    ops.add(1, offset, out);
+  });
+}
+
+Matrix centred(const Context& context, MatrixView x, Span centre) {
+  return map_rows(context, x.rows, x.cols, x.cols, [&](Index i, double* out) {
+    for (Index j = 0; j < x.cols; ++j) out[j] = x[i][j] - centre[j];
+  });
+}
+
+Vector column_means(MatrixView x) {
+  Vector means(x.cols, 0.0);
+  for (Index i = 1; i < x.rows; ++i) {
+    for (Index j = 0; j < x.cols; ++j) means[j] += x[i][j] - x[0][j];
+  }
+  for (Index j = 0; j < x.cols; ++j) means[j] = x[0][j] + means[j] / static_cast<double>(x.rows);
+  return means;
+}
+
+}  // namespace overtone

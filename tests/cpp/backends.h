@@ -1,0 +1,86 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "backend/cpu/kernels.h"
+#include "backend/pls_problem.h"
+#include "offload/plugins.h"
+
+namespace overtone::testing {
+
+class Recorder final : public Observer {
+ public:
+  bool tracing() override { return true; }
+  void kernel_ran(const KernelCall& call) override {
+    const std::lock_guard lock(mutex_);
+    calls.push_back(call);
+  }
+  void warning(const std::string& message) override {
+    const std::lock_guard lock(mutex_);
+    warnings.push_back(message);
+  }
+
+  std::vector<KernelCall> calls;
+  std::vector<std::string> warnings;
+
+ private:
+  std::mutex mutex_;
+};
+
+struct Target {
+  const char* name;
+  Device device;
+  InstructionSet set = InstructionSet::kBest;
+  Form form = Form::kAuto;
+};
+
+/// Runs a test on one back end, if the machine has it. With OVERTONE_TEST_CUDA set, a missing GPU
+/// is a failure.
+class OnBackend : public ::testing::TestWithParam<Target> {
+ protected:
+  void SetUp() override {
+    const Target& target = GetParam();
+    context = {.device = target.device, .threads = 3, .instruction_set = target.set};
+    if (target.set != InstructionSet::kBest && !cpu::has_instruction_set(target.set)) {
+      GTEST_SKIP() << "this processor lacks the instruction set";
+    }
+    if (target.device == Device::kCuda && open_cuda().backend == nullptr) {
+      ASSERT_EQ(std::getenv("OVERTONE_TEST_CUDA"), nullptr) << open_cuda().description;
+      GTEST_SKIP() << open_cuda().description;
+    }
+  }
+
+  Context context;
+};
+
+inline std::string target_name(const ::testing::TestParamInfo<Target>& info) {
+  const Target& target = info.param;
+  return target.name +
+         (target.form == Form::kAuto ? "" : "_" + std::string(form_name(target.form)));
+}
+
+inline std::vector<Target> every_backend() {
+  return {{"scalar", Device::kScalar},
+          {"portable", Device::kCpu, InstructionSet::kPortable},
+          {"avx2", Device::kCpu, InstructionSet::kAvx2},
+          {"avx512", Device::kCpu, InstructionSet::kAvx512},
+          {"cuda", Device::kCuda}};
+}
+
+inline std::vector<Target> every_form() {
+  std::vector<Target> targets;
+  for (Target target : every_backend()) {
+    if (target.device == Device::kScalar) targets.push_back(target);
+    for (const Form form : {Form::kGram, Form::kData, Form::kDual}) {
+      target.form = form;
+      const bool on_gpu = target.device == Device::kCuda && form != Form::kDual;
+      if (target.device == Device::kCpu || on_gpu) targets.push_back(target);
+    }
+  }
+  return targets;
+}
+
+}  // namespace overtone::testing

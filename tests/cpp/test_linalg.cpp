@@ -1,0 +1,97 @@
+#include "backends.h"
+#include "engine/linalg.h"
+#include "overtone/error.h"
+#include "spectra.h"
+
+namespace overtone::testing {
+namespace {
+
+using Linalg = OnBackend;
+constexpr Context kPlain{.device = Device::kScalar};
+constexpr Transpose kNo = Transpose::kNo;
+constexpr Transpose kYes = Transpose::kYes;
+
+Matrix diagonal(const Vector& values) {
+  Matrix out(std::ssize(values), std::ssize(values));
+  for (Index i = 0; i < out.rows(); ++i) out[i][i] = values[i];
+  return out;
+}
+
+void expect_orthonormal_rows(MatrixView a) {
+  EXPECT_LT(largest_difference(product(kPlain, a, a, kNo, kYes), diagonal(Vector(a.rows, 1.0))),
+            1e-12);
+}
+
+TEST_P(Linalg, ProductsInEveryOrientation) {
+  for (const auto [m, k, n] :
+       {std::array<Index, 3>{1, 1, 1}, {3, 1500, 5}, {259, 17, 515}, {65, 63, 129}}) {
+    const Matrix wide = random_matrix(m, k + 3, 1);
+    const MatrixView a = wide.view().column_range(1, k);
+    const Matrix b = random_matrix(k, n, 2);
+    Matrix expected(m, n);
+    for (Index i = 0; i < m * n; ++i) {
+      for (Index j = 0; j < k; ++j) expected[i / n][i % n] += a[i / n][j] * b[j][i % n];
+    }
+    EXPECT_LT(largest_difference(product(context, a, b), expected), 1e-11);
+    EXPECT_LT(largest_difference(product(context, transposed(a), b, kYes), expected), 1e-11);
+    EXPECT_LT(largest_difference(product(context, a, transposed(b), kNo, kYes), expected), 1e-11);
+    EXPECT_LT(
+        largest_difference(product(context, transposed(a), transposed(b), kYes, kYes), expected),
+        1e-11);
+  }
+  EXPECT_THROW(product(context, Matrix(2, 3), Matrix(2, 3)), InvalidInput);
+}
+
+TEST_P(Linalg, DistancesAreZeroBetweenEqualRows) {
+  const MatrixView x = tecator().x.view().column_range(0, 99);
+  const Matrix distances = squared_distances(context, x.row_range(0, 70), x);
+  EXPECT_LT(largest_difference(distances, squared_distances(kPlain, x.row_range(0, 70), x)), 1e-11);
+  for (Index i = 0; i < 70; ++i) EXPECT_EQ(distances[i][i], 0);
+  EXPECT_EQ(squared_distances(context, Matrix(1, 5, 1), Matrix(1, 5, 3))[0][0], 20);
+}
+
+TEST_P(Linalg, SvdRebuildsTallAndWideMatrices) {
+  for (const Matrix& a : {random_matrix(31, 9, 3), random_matrix(9, 31, 4)}) {
+    const Svd parts = svd(context, a);
+    EXPECT_TRUE(std::ranges::is_sorted(parts.values, std::greater()));
+    expect_orthonormal_rows(parts.right);
+    expect_orthonormal_rows(transposed(parts.left));
+    const Matrix rebuilt =
+        product(kPlain, product(kPlain, parts.left, diagonal(parts.values)), parts.right);
+    EXPECT_LT(largest_difference(rebuilt, a), 1e-12);
+  }
+}
+
+TEST_P(Linalg, QrRebuildsTheMatrix) {
+  const Matrix a = random_matrix(31, 9, 5);
+  const Qr parts = qr(context, a);
+  expect_orthonormal_rows(transposed(parts.q));
+  EXPECT_EQ(parts.r[8][7], 0);
+  EXPECT_LT(largest_difference(product(kPlain, parts.q, parts.r), a), 1e-12);
+}
+
+TEST_P(Linalg, EigenCholeskyAndSolve) {
+  const Matrix a = random_matrix(31, 9, 6);
+  const Matrix square = product(kPlain, a, a, kYes);
+  const EigenPairs pairs = symmetric_eigen(context, square);
+  EXPECT_TRUE(std::ranges::is_sorted(pairs.values, std::greater()));
+  expect_orthonormal_rows(pairs.vectors);
+  EXPECT_LT(largest_difference(product(kPlain, pairs.vectors, square),
+                               product(kPlain, diagonal(pairs.values), pairs.vectors)),
+            1e-11);
+
+  const Matrix lower = cholesky(context, square);
+  EXPECT_LT(largest_difference(product(kPlain, lower, lower, kNo, kYes), square), 1e-12);
+  const Matrix b = random_matrix(9, 4, 7);
+  for (const Transpose op : {kNo, kYes}) {
+    EXPECT_LT(
+        largest_difference(product(kPlain, lower, solve_triangular(context, lower, op, b), op), b),
+        1e-12);
+  }
+  EXPECT_THROW(cholesky(context, diagonal({1, -1})), InvalidInput);
+}
+
+INSTANTIATE_TEST_SUITE_P(Backends, Linalg, ::testing::ValuesIn(every_backend()), target_name);
+
+}  // namespace
+}  // namespace overtone::testing
