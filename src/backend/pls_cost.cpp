@@ -30,17 +30,13 @@ bool PlsCosts::keeps_fold_grams(const PlsProblem& problem) {
 
 bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
   const FoldPlan& plan = problem_.plan;
-  const Index folds = std::ssize(plan.folds());
+  if (device == Device::kCuda) return gpu_serves(form);
   if (form == Form::kDual) {
-    return device == Device::kCpu && variant.view == nullptr && variant.rule == Rule::kNone &&
-           !problem_.simpls && within_budget(problem_, 1, problem_.x.rows);
+    return variant.view == nullptr && variant.rule == Rule::kNone && !problem_.simpls &&
+           within_budget(problem_, 1, problem_.x.rows);
   }
   if (form != Form::kGram) return form == Form::kData;
-  if (device == Device::kCpu) {
-    return within_budget(problem_, plan.is_partition() ? 2 : real(plan.size() + 1),
-                         problem_.x.cols);
-  }
-  return folds <= 64 && within_budget(problem_, real(plan.size() + folds) / 8, problem_.x.cols);
+  return within_budget(problem_, plan.is_partition() ? 2 : real(plan.size() + 1), problem_.x.cols);
 }
 
 FormCost PlsCosts::choose(Device device, const Variant& variant) const {
@@ -92,25 +88,6 @@ FormCost PlsCosts::cpu_cost(Form form, double k) const {
   if (form == Form::kDeflation) return {form, 0, 40 * train_rows_ * k * (a + 1) + 8 * testing};
   const bool cached = train_rows_ / splits * k <= real(kLargestCopiedFit) || splits >= 4;
   return {form, moments, (cached ? 4 : 6) * train_rows_ * k * (a + 2) + testing + 2 * recursion(k)};
-}
-
-// The GPU multiplies by whole matrices, whatever columns a fit uses, and in tiles of 64 fits.
-FormCost PlsCosts::gpu_cost(Form form, double k) const {
-  const double n = real(problem_.x.rows);
-  const double p = real(problem_.x.cols);
-  const double a = real(problem_.components);
-  const double splits = real(problem_.plan.size());
-  const double variants = real(problem_.expected_variants);
-  const double moments = 160 * n * p * splits;
-  const double recursion = 80 * splits * a * (a + 12) * k;
-  if (form == Form::kGram) {
-    const double rows = problem_.plan.is_partition() ? n : train_rows_;
-    const double padding = std::max(1.0, 64 / variants);
-    return {form, moments + 1.4 * rows * p * p,
-            1.4 * padding * a * p * (splits * p + test_rows_) + recursion};
-  }
-  const double padding = std::max(1.0, 64 / (variants * splits));
-  return {form, moments, (2.8 * padding * p + 400) * a * splits * n + 2 * recursion};
 }
 
 }  // namespace overtone

@@ -30,6 +30,7 @@ class PlsCosts {
  private:
   bool serves(Device device, Form form, const Variant& variant) const;
   FormCost cpu_cost(Form form, double k) const;
+  bool gpu_serves(Form form) const;
   FormCost gpu_cost(Form form, double k) const;
 
   const PlsProblem& problem_;
