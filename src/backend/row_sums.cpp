@@ -4,10 +4,6 @@
 
 namespace overtone {
 
-double degrees_of_freedom(double weight, double rows) {
-  return rows > 1 ? weight - std::min(1.0, weight / rows) : weight;
-}
-
 Indices rows_with_weight(Span weights) {
   Indices rows = index_range(0, std::ssize(weights));
   std::erase_if(rows, [&](Index i) { return weights[i] == 0; });

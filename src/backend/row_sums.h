@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "backend/pls_problem.h"
 
 namespace overtone {
@@ -39,6 +41,8 @@ Vector centre_sums(const PlsProblem& problem, Sums sums, Span shift, Span y_anch
 Indices rows_with_weight(Span weights);
 
 /// The divisor of a variance: n - 1 for counts of rows, and in proportion for smaller weights.
-double degrees_of_freedom(double weight, double rows);
+OVERTONE_INLINE double degrees_of_freedom(double weight, double rows) {
+  return rows > 1 ? weight - fmin(1.0, weight / rows) : weight;
+}
 
 }  // namespace overtone
