@@ -31,6 +31,8 @@ class Inputs {
 
   /// When y holds class codes, the name of each class.
   Names classes;
+  /// Numbers the independent results that a random operation can give from one seed.
+  std::uint64_t draw = 0;
 
  private:
   Span column(std::string_view name) const;

@@ -28,7 +28,8 @@ std::string_view kind_name(Kind kind);
 struct Field {
   std::string name;
   std::string help;
-  /// flag, integer, number, text, numbers, integers, matrix, method, or several joined by "|".
+  /// flag, integer, number, text, flags, integers, numbers, matrix, method, or several joined by
+  /// "|".
   std::string type;
   std::function<Value(const Step&)> get;
   std::function<void(Step&, const Value&)> set;
@@ -134,8 +135,9 @@ class Step {
 
  protected:
   virtual void learn(const Context& context, const Inputs& inputs) = 0;
-  /// Checks loaded state for faults that its declared shapes cannot show.
-  virtual void check_state() const {}
+  /// Checks loaded state for faults that its declared shapes cannot show, and rebuilds whatever the
+  /// step derives from it.
+  virtual void finish_loading() {}
   /// Passes a warning on under the method's name.
   void warn(const Context& context, const std::string& message) const;
 

@@ -42,6 +42,8 @@ struct PlsProblem {
   /// About how many variants will share this problem. A form depends on this and on the fit's own
   /// width, never on the fits beside it.
   Index expected_variants = 1;
+  /// How many will in fact, if that is known and differs. It affects only the choice of device.
+  Index actual_variants = 0;
   /// How many such problems the caller will pose, which share the cost of starting a device.
   Index expected_problems = 1;
 

@@ -20,6 +20,12 @@ class ShapeChecker {
     }
   }
 
+  template <class T>
+  void read(const Record& record, const std::string& array, const Names& dimensions, T& out) {
+    check(array, dimensions, record.at(array).shape());
+    record.at(array).read(out);
+  }
+
  private:
   std::map<std::string, Index> sizes_;
 };

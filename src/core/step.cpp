@@ -22,6 +22,7 @@ auto under_name(const std::string& prefix, Action action) {
 Inputs declared_inputs(const MethodInfo& info, const Inputs& given) {
   Inputs kept(given.X());
   kept.classes = given.classes;
+  kept.draw = given.draw;
   for (const InputInfo& input : info.inputs) {
     if (given.has(input.name)) kept.set(input.name, given.get(input.name));
   }
@@ -94,10 +95,12 @@ Value Step::apply(std::string_view operation, const Context& context, const Inpu
     require(fitted(), "must be fitted before ", operation);
     require(inputs.X().cols == n_features_, "X has ", inputs.X().cols, " features, but ",
             info().class_name, " is expecting ", n_features_, " features as input");
-    Inputs kept = declared_inputs(info(), inputs);
+    const Inputs kept = declared_inputs(info(), inputs);
     check_inputs(context, kept, true);
-    if (inputs.has("draw")) kept.set("draw", inputs.get("draw"));
-    return declared->run(*this, own_context(context), kept);
+    Context own = own_context(context);
+    // A splitter does its work here, not in fitting. A stored model must apply on any machine.
+    if (info().kind == Kind::kSplitter && device_ != "auto") own.device = parse_device(device_);
+    return declared->run(*this, own, kept);
   });
 }
 
@@ -124,7 +127,7 @@ void Step::restore_state(const Record& state, Index n_features) {
     under_name(field.name + " ", [&] { field.set(*this, value); });
   }
   n_features_ = n_features;
-  check_state();
+  finish_loading();
 }
 
 std::unique_ptr<Step> restore_step(const Value& stored) {

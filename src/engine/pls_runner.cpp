@@ -47,8 +47,10 @@ Work PlsRunner::work_of(const Variant& sample, Form form, double count) const {
 
 void PlsRunner::choose_device(std::span<const Job> jobs) {
   const Index sample = typical(std::ssize(jobs), [&](Index i) { return jobs[i].variant.width(); });
-  placement_ = place(context_, work_of(jobs[sample].variant, Form::kAuto,
-                                       static_cast<double>(problem_.expected_variants)));
+  const Index count =
+      problem_.actual_variants > 0 ? problem_.actual_variants : problem_.expected_variants;
+  placement_ =
+      place(context_, work_of(jobs[sample].variant, Form::kAuto, static_cast<double>(count)));
   if (problem_.form == Form::kDeflation) {
     placement_ = {&scalar_backend(), Device::kScalar, "only the scalar back end deflates"};
   }

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "overtone/calibration.h"
+#include "overtone/devices.h"
+#include "overtone/error.h"
+#include "overtone/model_file.h"
+#include "overtone/validation.h"
+#include "overtone/version.h"

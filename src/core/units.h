@@ -1,0 +1,23 @@
+#pragma once
+
+#include "overtone/inputs.h"
+
+namespace overtone {
+
+/// What a split must keep whole: the groups if there are any, and otherwise single rows.
+struct Units {
+  explicit Units(const Inputs& inputs);
+  /// From codes that count from zero.
+  Units(Indices codes, const char* name);
+
+  /// The mean row of each unit.
+  Matrix means(MatrixView values) const;
+  Index count() const { return std::ssize(sizes); }
+
+  Indices of_row;
+  Indices sizes;
+  /// For messages.
+  const char* name;
+};
+
+}  // namespace overtone

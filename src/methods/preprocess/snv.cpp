@@ -1,0 +1,50 @@
+#include <cmath>
+
+#include "backend/fit_layout.h"
+#include "core/declaration.h"
+#include "engine/rows.h"
+
+namespace overtone {
+namespace {
+
+struct Snv final : Step {
+  bool with_mean = true;
+  bool with_std = true;
+  Index ddof = 1;
+
+  void learn(const Context& /*context*/, const Inputs& in) override {
+    require(!with_std || in.X().cols > ddof, "ddof must be below the number of channels; got ",
+            ddof, " for ", in.X().cols, " feature(s)");
+  }
+
+  Matrix transform(const Context& context, const Inputs& in) const {
+    const MatrixView x = in.X();
+    const VectorOps ops(context);
+    const auto p = static_cast<double>(x.cols);
+    return map_rows(context, x.rows, x.cols, x.cols, [&](Index i, double* out) {
+      const double mean = ops.mean(x.row(i));
+      const double squares = ops.squares_about(x.row(i), mean);
+      const bool flat = squares <= kNoiseFloor * p * mean * mean;
+      const double factor = with_std ? std::sqrt((p - static_cast<double>(ddof)) / squares) : 1;
+      ops.shift_and_scale(x.row(i), with_mean ? mean : 0, flat ? (with_mean ? 0 : 1) : factor, out);
+    });
+  }
+};
+
+}  // namespace
+
+void declare_snv(Registry& registry) {
+  Declaration<Snv> m(registry, "pp_snv", "SNV", Kind::kTransformer);
+  m.describe(
+      "Standard normal variate: centres and scales each spectrum by itself. A flat spectrum is not "
+      "scaled.",
+      "Barnes, Dhanoa and Lister (1989)");
+  m.info.learns = false;
+  m.parameter("with_mean", &Snv::with_mean, "Subtract the spectrum's mean.");
+  m.parameter("with_std", &Snv::with_std, "Divide by the spectrum's standard deviation.");
+  m.parameter("ddof", &Snv::ddof, "The variance's divisor is the channel count less this.")
+      .at_least(0);
+  m.operation("transform", &Snv::transform, {"samples", "features"}, "The corrected spectra.");
+}
+
+}  // namespace overtone

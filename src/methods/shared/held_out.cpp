@@ -1,0 +1,25 @@
+#include "methods/shared/held_out.h"
+
+#include <algorithm>
+
+#include "core/statistics.h"
+
+namespace overtone {
+
+Distances held_out_distances(const Context& context, MatrixView x, const Indices& groups,
+                             std::optional<Index> folds,
+                             const std::function<LatentSpace(const Indices& rows)>& learn) {
+  const Index count =
+      settle_fold_count(folds.value_or(0), 10, groups.empty() ? x.rows : code_count(groups),
+                        groups.empty() ? "sample(s)" : "group(s)");
+  const FoldPlan plan = FoldPlan::from_ids(random_folds(x.rows, groups, count, context.seed));
+  return pooled_distances(context, x, plan,
+                          [&](Index split) { return learn(plan.train_rows(split)); });
+}
+
+double distance_limit(Vector held_out, double confidence) {
+  std::ranges::sort(held_out);
+  return held_out_limit(held_out, confidence, 2);
+}
+
+}  // namespace overtone

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "engine/latent_space.h"
+
+namespace overtone {
+
+inline constexpr const char* kConfidenceHelp =
+    "The share of ordinary new samples within the limit.";
+inline constexpr const char* kLimitFoldsHelp =
+    "Folds for the held-out values that set the limit; none means 10, or fewer for a small set.";
+
+/// Each row's distances from a model that `learn` made of the rows in other folds. A model's own
+/// training rows lie closer to it than new ones do, so they would give limits that are too tight.
+Distances held_out_distances(const Context& context, MatrixView x, const Indices& groups,
+                             std::optional<Index> folds,
+                             const std::function<LatentSpace(const Indices& rows)>& learn);
+
+/// What a new T2 or Q stays below with probability `confidence`.
+double distance_limit(Vector held_out, double confidence);
+
+}  // namespace overtone

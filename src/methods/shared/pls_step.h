@@ -1,0 +1,72 @@
+#pragma once
+
+#include "methods/shared/latent_step.h"
+
+namespace overtone {
+
+/// What the models built on one PLS fit have in common. Matrices lie as in scikit-learn.
+class PlsStep : public LatentStep {
+ public:
+  LatentSpace space() const override;
+  Matrix predict(const Context& context, const Inputs& in) const;
+
+  template <class Method>
+  static void declare(Declaration<Method>& m) {
+    m.info.minimum_samples = 2;
+    m.info.scans_spectra = true;
+    m.accepts_sample_weight();
+    m.parameter("n_components", &PlsStep::n_components_,
+                "Latent variables. Fitting stops, with a warning, at the rank of X.")
+        .at_least(1);
+    m.parameter("scale", &PlsStep::scale_,
+                "Divide channels and responses by their standard deviations.");
+    m.state("n_components", &PlsStep::found_, {}, "The number of components used.");
+    m.state("coef", &PlsStep::coef_, {"responses", "features"},
+            "X times these, plus the intercept, is the prediction, in the original units.");
+    m.state("intercept", &PlsStep::intercept_, {"responses"},
+            "The prediction for a spectrum of zeros.");
+    m.state("x_mean", &PlsStep::x_mean_, {"features"}, "The mean spectrum.");
+    m.state("y_mean", &PlsStep::y_mean_, {"responses"}, "The mean response.");
+    m.state("x_scale", &PlsStep::x_scale_, {"features"}, "What each channel was multiplied by.");
+    m.state("x_weights", &PlsStep::x_weights_, {"features", "components"},
+            "Unit weight vectors, on the scaled channels.");
+    m.state("x_rotations", &PlsStep::x_rotations_, {"features", "components"},
+            "Centred spectra times these are the scores.");
+    m.state("x_loadings", &PlsStep::x_loadings_, {"features", "components"}, "In the units of X.");
+    m.state("y_loadings", &PlsStep::y_loadings_, {"responses", "components"}, "In the units of y.");
+    m.state("score_variance", &PlsStep::score_variance_, {"components"}, "Of the training scores.");
+    m.state("x_variance_ratio", &PlsStep::x_variance_ratio_, {"components"},
+            "Each component's share of the variance of X, scaled as in the fit.");
+    m.state("y_variance_ratio", &PlsStep::y_variance_ratio_, {"components"}, "Likewise for y.");
+    LatentStep::declare(m);
+  }
+
+ protected:
+  /// Fits X to `y`, with each channel multiplied by `factors` unless that is empty. `options` gives
+  /// the form and the weight rule.
+  void fit_model(const Context& context, const Inputs& in, MatrixView y, PlsProblem options = {},
+                 const Vector& factors = {});
+  bool scales() const { return scale_; }
+  const Matrix& x_weights() const { return x_weights_; }
+
+ private:
+  void adopt(PlsFit fit);
+
+  Index n_components_ = 2;
+  bool scale_ = false;
+  Index found_ = 0;
+  Matrix coef_;
+  Vector intercept_;
+  Vector x_mean_;
+  Vector y_mean_;
+  Vector x_scale_;
+  Matrix x_weights_;
+  Matrix x_rotations_;
+  Matrix x_loadings_;
+  Matrix y_loadings_;
+  Vector score_variance_;
+  Vector x_variance_ratio_;
+  Vector y_variance_ratio_;
+};
+
+}  // namespace overtone

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/shapes.h"
+#include "engine/latent_space.h"
+
+namespace overtone {
+
+/// Where a calibration has been tested: a model of its spectra, and how far held-out ones lay from
+/// it.
+class Domain {
+ public:
+  Domain() = default;
+  Domain(LatentSpace space, const Distances& held_out);
+
+  Distances distances(const Context& context, MatrixView spectra) const {
+    return space_.distances(context, spectra);
+  }
+  /// T2 and Q as one figure, so that a single limit gives the two together the stated false-alarm
+  /// rate.
+  double remoteness(double t2, double q) const { return std::max(t2 / t2_unit_, q / q_unit_); }
+  double limit(double level) const;
+  double t2_at(double remoteness) const { return remoteness * t2_unit_; }
+  double q_at(double remoteness) const { return remoteness * q_unit_; }
+  /// The root of one plus a sample's leverage, to which its error is taken to be proportional.
+  double error_factor(double t2) const;
+
+  Record store() const;
+  static Domain restore(const Record& stored, ShapeChecker& shapes);
+
+ private:
+  LatentSpace space_;
+  double t2_unit_ = 1;
+  double q_unit_ = 1;
+  /// Of the held-out samples, ascending.
+  Vector remoteness_;
+};
+
+}  // namespace overtone

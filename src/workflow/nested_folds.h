@@ -1,0 +1,62 @@
+#pragma once
+
+#include "engine/pls_batch.h"
+#include "workflow/recipes.h"
+
+namespace overtone {
+
+/// Weighs a recipe by (least squared error / its own) to this power: RMSECV to the 16th. An
+/// infinite power keeps the first of the best alone.
+inline constexpr double kBlendPower = 8;
+
+/// The weight of a recipe other than the best, whose weight is one.
+double blend_weight(double least, double own, double power);
+
+/// A weighted mean of recipes' outputs, kept up as they arrive.
+class Blend {
+ public:
+  explicit Blend(double power) : power_(power) {}
+  void add(double squared_error, Span values);
+  Vector mean() const;
+
+ private:
+  double power_;
+  double least_error_ = 0;
+  double total_weight_ = 0;
+  Vector sums_;
+};
+
+/// Nested cross-validation on one partition into K folds.
+///
+/// The inner loop of outer fold a tests each other fold b on a model fitted without a and b. That
+/// same model tests fold a for the inner loop of b, so K (K - 1) / 2 fits serve all the inner
+/// loops.
+class NestedFolds {
+ public:
+  NestedFolds(Indices fold_ids, double power);
+
+  const Indices& fold_ids() const { return fold_ids_; }
+  /// The pairs, then the single folds, then a split that trains on every row.
+  const FoldPlan& plan() const { return plan_; }
+  Index fewest_training_rows() const;
+
+  /// Takes in the recipes of one preparation, posed on `plan`; the first ever is plain PLS. Returns
+  /// each region's sums of squared K-fold errors, from zero components up.
+  Matrix weigh(PlsBatch& batch, const std::vector<Region>& regions);
+
+  // Each sample's prediction by a choice made, and a model fitted, without its fold.
+  Vector predictions() const;
+  const Vector& plain_predictions() const { return plain_; }
+  const Vector& mean_predictions() const { return means_; }
+
+ private:
+  Index folds() const { return std::ssize(blends_); }
+
+  Indices fold_ids_;
+  FoldPlan plan_;
+  std::vector<Blend> blends_;
+  Vector plain_;
+  Vector means_;
+};
+
+}  // namespace overtone

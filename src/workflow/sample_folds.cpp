@@ -1,0 +1,73 @@
+#include "workflow/sample_folds.h"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+#include "core/parallel.h"
+
+namespace overtone {
+namespace {
+
+/// The same on every platform, since it settles the order of samples with equal responses.
+std::uint64_t fingerprint(Span row) {
+  std::uint64_t hash = 0;
+  for (const double value : row) {
+    hash = (hash ^ std::bit_cast<std::uint64_t>(value + 0.0)) * 0x9E3779B97F4A7C15U;
+    hash ^= hash >> 29;
+  }
+  return hash;
+}
+
+Index root(Indices& parents, Index unit) {
+  while (parents[unit] != unit) unit = parents[unit] = parents[parents[unit]];
+  return unit;
+}
+
+}  // namespace
+
+SampleFolds::SampleFolds(const Context& context, const Inputs& inputs) : units_(inputs) {
+  const MatrixView x = inputs.X();
+  std::vector<std::uint64_t> prints(x.rows);
+  parallel_ranges(context, x.rows, row_grain(x.cols), [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) prints[i] = fingerprint(x.row(i));
+  });
+
+  Indices parents = index_range(0, units_.count());
+  std::unordered_map<std::uint64_t, Index> first_with;
+  for (Index i = 0; i < x.rows; ++i) {
+    const Index twin = first_with.try_emplace(prints[i], i).first->second;
+    if (units_.of_row[twin] == units_.of_row[i] || !std::ranges::equal(x.row(i), x.row(twin)))
+      continue;
+    parents[root(parents, units_.of_row[i])] = root(parents, units_.of_row[twin]);
+    ++copies_;
+  }
+  Indices joined_units;
+  for (const Index unit : units_.of_row) joined_units.push_back(root(parents, unit));
+  units_ = Units(codes_by_appearance(joined_units), units_.name);
+
+  // Summed in order of size, so that rounding does not depend on the order of the rows either.
+  const MatrixView y = inputs.y();
+  Indices rows = index_range(0, x.rows);
+  std::ranges::sort(rows, {}, [&](Index i) { return y[i][0]; });
+  std::vector<std::pair<double, std::uint64_t>> keys(units_.count());
+  for (const Index i : rows) {
+    const Index unit = units_.of_row[i];
+    keys[unit].first += y[i][0] / static_cast<double>(units_.sizes[unit]);
+    keys[unit].second += prints[i];
+  }
+  by_response_ = index_range(0, units_.count());
+  std::ranges::sort(by_response_, {}, [&](Index unit) { return keys[unit]; });
+}
+
+Indices SampleFolds::stratified(Index folds, std::uint64_t seed) const {
+  return deal_folds(units_.of_row, by_response_, folds, seed);
+}
+
+Indices SampleFolds::blocked(Index folds) const {
+  Indices ids;
+  for (const Index unit : units_.of_row) ids.push_back(unit * folds / units_.count());
+  return ids;
+}
+
+}  // namespace overtone

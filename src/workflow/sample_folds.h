@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/units.h"
+#include "overtone/context.h"
+#include "overtone/folds.h"
+
+namespace overtone {
+
+/// Deals a calibration's samples into folds. The result does not depend on the order of the rows.
+class SampleFolds {
+ public:
+  SampleFolds(const Context& context, const Inputs& inputs);
+
+  /// The groups, joined wherever they share a spectrum, since a copy would vouch for its original.
+  const Units& units() const { return units_; }
+  /// How many rows repeat an earlier spectrum from another group.
+  Index copies() const { return copies_; }
+
+  /// Folds that each span the range of the response.
+  Indices stratified(Index folds, std::uint64_t seed) const;
+  /// Folds of neighbouring rows.
+  Indices blocked(Index folds) const;
+
+ private:
+  Units units_;
+  Index copies_ = 0;
+  Indices by_response_;
+};
+
+}  // namespace overtone

@@ -1,0 +1,129 @@
+#include "workflow/search.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/axis.h"
+#include "core/statistics.h"
+#include "overtone/error.h"
+
+namespace overtone {
+namespace {
+
+constexpr Index kFewestSamples = 8;
+constexpr Index kFewestUnits = 3;
+constexpr Index kUsualFolds = 10;
+/// Below this many samples, choosing among regions fits noise more often than it helps.
+constexpr Index kSmallSet = 30;
+
+}  // namespace
+
+Search::Search(const Context& context, const Inputs& inputs, const CalibrationOptions& options)
+    : samples_(context, inputs) {
+  const double power = options.strategy == "best" ? INFINITY : kBlendPower;
+  plan_folds(context.seed, options, power);
+  components_ = std::min(components_, inputs.X().cols);
+  list_candidates(inputs);
+
+  Matrix buffer;
+  for (std::size_t i = 0; i < preparations_.size(); ++i) {
+    context.progress("searching",
+                     static_cast<double>(i) / static_cast<double>(preparations_.size()));
+    try_preparation(context, preparations_[i], preparations_[i].apply(context, inputs.X(), buffer),
+                    inputs.y());
+  }
+  context.progress("searching", 1);
+
+  const Recipe& winner = best();
+  double total = 0;
+  for (Recipe& recipe : recipes_) {
+    total += recipe.weight =
+        &recipe == &winner ? 1 : blend_weight(winner.rmse(), recipe.rmse(), 2 * power);
+  }
+  for (Recipe& recipe : recipes_) recipe.weight /= total;
+}
+
+const Recipe& Search::best() const {
+  return *std::ranges::min_element(recipes_, {}, &Recipe::rmse);
+}
+
+void Search::plan_folds(std::uint64_t seed, const CalibrationOptions& options, double power) {
+  const Units& units = samples_.units();
+  const Index n = std::ssize(units.of_row);
+  require(n - samples_.copies() >= kFewestSamples, "calibration needs at least ", kFewestSamples,
+          " different samples; got ", n - samples_.copies());
+  require(units.count() >= kFewestUnits, "calibration needs at least ", kFewestUnits,
+          " groups; got ", units.count());
+  const Index folds = settle_fold_count(options.folds, kUsualFolds, units.count(), units.name);
+
+  components_ = options.max_components;
+  for (Index repeat = 0; repeat < options.repeats; ++repeat) {
+    repeats_.emplace_back(samples_.stratified(folds, seed + (repeat << 32)), power);
+    components_ = std::clamp<Index>(repeats_.back().fewest_training_rows() - 1, 1, components_);
+  }
+  if (n < kSmallSet || units.count() < kUsualFolds) {
+    notes_.push_back(text("With only ", units.count(), " ", units.name,
+                          " the error estimate is rough. The search was shrunk to the whole axis, ",
+                          folds, " folds and at most ", components_, " components."));
+  } else if (components_ < options.max_components) {
+    notes_.push_back(text("The folds are large enough for at most ", components_, " components."));
+  }
+}
+
+void Search::list_candidates(const Inputs& inputs) {
+  const Index p = inputs.X().cols;
+  Span axis = inputs.wavelengths();
+  if (p > 1 && !axis.empty() && !is_monotonic(axis)) {
+    notes_.emplace_back(
+        "The axis neither rises nor falls throughout, so derivatives take the channels in the "
+        "order given.");
+    axis = {};
+  }
+  preparations_ = list_preparations(p, axis);
+  if (!axis.empty() && preparations_.back().deriv() > 0 && !even_step(axis)) {
+    notes_.emplace_back(
+        "The axis is unevenly spaced, so spectra are resampled to an even one before each "
+        "derivative. The model does this itself.");
+  }
+  regions_ = list_regions(p);
+  if (inputs.X().rows < kSmallSet || samples_.units().count() < kUsualFolds) regions_.resize(1);
+}
+
+void Search::try_preparation(const Context& context, const Preparation& preparation, MatrixView x,
+                             MatrixView y) {
+  const Index count = std::ssize(regions_);
+  std::optional<PlsBatch> batch;
+  Matrix squares(count, components_ + 1);
+  for (NestedFolds& repeat : repeats_) {
+    batch.emplace(
+        context, PlsProblem{.x = x,
+                            .y = y,
+                            .plan = repeat.plan(),
+                            .components = components_,
+                            .tolerance = kSearchTolerance,
+                            .expected_variants = count,
+                            .expected_problems = std::ssize(preparations_) * std::ssize(repeats_)});
+    const Matrix own = repeat.weigh(*batch, regions_);
+    std::transform(own.data(), own.data() + own.size(), squares.data(), squares.data(),
+                   std::plus());
+  }
+
+  const Index before = std::ssize(recipes_);
+  recipes_.resize(before + count);
+  const auto describe = [&](Index r, Variant& variant) {
+    variant.use_columns(regions_[r].first, regions_[r].last);
+    variant.first_split = variant.last_split - 1;
+  };
+  batch->run(count, {.models = true}, describe, [&](Index r, const Job& job) {
+    Recipe& recipe = recipes_[before + r] = {.preparation = &preparation, .region = regions_[r]};
+    for (const double total : squares.row(r)) {
+      recipe.curve.push_back(std::sqrt(total / static_cast<double>(x.rows * std::ssize(repeats_))));
+    }
+    recipe.components = argmin(recipe.curve);
+    const Matrix coefficients = job.fits[0].coefficients(recipe.components);
+    recipe.intercept = job.fits[0].intercepts(coefficients)[0];
+    recipe.coefficients = preparation.fold_back(coefficients.row(0), regions_[r]);
+  });
+}
+
+}  // namespace overtone

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "overtone/calibration.h"
+#include "workflow/nested_folds.h"
+#include "workflow/sample_folds.h"
+
+namespace overtone {
+
+/// In standard deviations of y. Far below any error that a calibration has, and it spares most
+/// narrow regions a second fit.
+inline constexpr double kSearchTolerance = 1e-5;
+
+/// One preparation on one region, fitted to all the samples at its best component count.
+struct Recipe {
+  const Preparation* preparation;
+  Region region;
+  /// RMSECV from zero components up.
+  Vector curve;
+  Index components = 0;
+  /// On what the preparation's start gives.
+  Vector coefficients;
+  double intercept = 0;
+  /// Its share of the blend.
+  double weight = 0;
+
+  double rmse() const { return curve[components]; }
+};
+
+/// Tries every recipe, for the final model and within each outer fold.
+class Search {
+ public:
+  Search(const Context& context, const Inputs& inputs, const CalibrationOptions& options);
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
+
+  const SampleFolds& samples() const { return samples_; }
+  const std::vector<NestedFolds>& repeats() const { return repeats_; }
+  /// Plain PLS comes first.
+  const std::vector<Recipe>& recipes() const { return recipes_; }
+  const Recipe& best() const;
+  Index most_components() const { return components_; }
+  /// Where the search had to depart from what was asked, or from its usual course.
+  const Names& notes() const { return notes_; }
+
+ private:
+  void plan_folds(std::uint64_t seed, const CalibrationOptions& options, double power);
+  void list_candidates(const Inputs& inputs);
+  void try_preparation(const Context& context, const Preparation& preparation, MatrixView x,
+                       MatrixView y);
+
+  SampleFolds samples_;
+  std::vector<NestedFolds> repeats_;
+  std::vector<Preparation> preparations_;
+  std::vector<Region> regions_;
+  std::vector<Recipe> recipes_;
+  Index components_ = 0;
+  Names notes_;
+};
+
+}  // namespace overtone
