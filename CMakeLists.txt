@@ -1,12 +1,16 @@
 cmake_minimum_required(VERSION 3.25)
 project(overtone VERSION 0.1.0 LANGUAGES CXX)
 
+set(for_pip OFF)
+if(SKBUILD)
+  set(for_pip ON)
+endif()
 set(OVERTONE_CUDA AUTO CACHE STRING "Build the CUDA plug-in: ON, OFF, or AUTO if nvcc is found")
 set(OVERTONE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize")
 option(OVERTONE_TESTS "Build the C++ tests" OFF)
 option(OVERTONE_WERROR "Treat warnings as errors" OFF)
-option(OVERTONE_BUNDLE_BLAS "Use the scipy-openblas32 package, not the system's OpenBLAS" ${SKBUILD})
-option(OVERTONE_PYTHON "Build the Python extension" ${SKBUILD})
+option(OVERTONE_BUNDLE_BLAS "Use the scipy-openblas32 package, not the system's OpenBLAS" ${for_pip})
+option(OVERTONE_PYTHON "Build the Python extension" ${for_pip})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

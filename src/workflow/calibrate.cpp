@@ -118,12 +118,9 @@ Record summarise_errors(const Search& search, Span y, Names& notes) {
 
 void check_order(const Context& context, const Inputs& inputs, const Search& search,
                  Record& summary, Names& notes) {
-  const double blocked = blocked_rmse(context, inputs, search);
-  const double ratio = blocked / search.best().rmse();
-  const auto expected = summary.at("expected_rmse").as<double>();
-  summary.set("blocked_rmse", blocked);
-  if (summary.at("predictable").as<bool>() && ratio > kMuchWorse &&
-      blocked > kMuchWorse * expected && blocked > 1e-6 * summary.at("mean_rmse").as<double>()) {
+  const double ratio = blocking_penalty(context, inputs, search);
+  summary.set("blocking_penalty", ratio);
+  if (summary.at("predictable").as<bool>() && ratio > kMuchWorse) {
     notes.push_back(text(
         "The error is ", std::round(10 * ratio) / 10,
         " times larger when runs of neighbouring rows are held out together. Unless the rows are "

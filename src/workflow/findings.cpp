@@ -13,6 +13,7 @@ namespace {
 
 /// A spectrum this many times beyond the 95% limit is no ordinary false alarm.
 constexpr double kFarBeyondLimit = 3;
+constexpr Index kBlocks = 5;
 constexpr Index kNeighbours = 10;
 constexpr Index kRowsSampled = 128;
 
@@ -77,19 +78,25 @@ List find_suspects(Span errors, Span y, const Domain& domain, const Distances& h
   return suspects;
 }
 
-double blocked_rmse(const Context& context, const Inputs& inputs, const Search& search) {
+double blocking_penalty(const Context& context, const Inputs& inputs, const Search& search) {
   const Recipe& best = search.best();
-  const Index folds = code_count(search.repeats()[0].fold_ids());
+  const Index folds = std::min(kBlocks, search.samples().units().count());
   Matrix buffer;
-  PlsBatch batch(context,
-                 {.x = best.preparation->apply(context, inputs.X(), buffer),
-                  .y = inputs.y(),
-                  .plan = FoldPlan::from_ids(search.samples().blocked(std::min<Index>(folds, 5))),
-                  .components = std::max<Index>(best.components, 1),
-                  .tolerance = kSearchTolerance});
-  return batch.rmse(1, [&](Index, Variant& variant) {
-    variant.use_columns(best.region.first, best.region.last);
-  })[0][best.components];
+  const MatrixView x = best.preparation->apply(context, inputs.X(), buffer);
+  const auto rmse = [&](const Indices& fold_ids) {
+    PlsBatch batch(context,
+                   {.x = x.column_range(best.region.first, best.region.last - best.region.first),
+                    .y = inputs.y(),
+                    .plan = FoldPlan::from_ids(fold_ids),
+                    .components = std::max<Index>(best.components, 1),
+                    .tolerance = kSearchTolerance});
+    const Matrix curve = batch.rmse(
+        1, [&](Index, Variant& variant) { variant.use_columns(0, batch.problem().x.cols); });
+    // Errors that are only rounding are all alike.
+    return std::max({curve[0][best.components], 1e-6 * best.curve[0], 1e-100});
+  };
+  return rmse(search.samples().blocked(folds)) /
+         rmse(search.samples().stratified(folds, context.seed));
 }
 
 // Scans of one sample lie far closer to each other than to the tenth neighbour, or are each other's

@@ -13,8 +13,9 @@ bool beats_the_mean(double rmse, double mean_rmse, Span y, const Units& units);
 /// A record of row and reason for each sample that deserves a second look, the worst first.
 List find_suspects(Span errors, Span y, const Domain& domain, const Distances& held_out);
 
-/// The best recipe's RMSECV when each fold is a run of neighbouring rows.
-double blocked_rmse(const Context& context, const Inputs& inputs, const Search& search);
+/// The best recipe's RMSECV with folds that are runs of neighbouring rows, over that with random
+/// folds.
+double blocking_penalty(const Context& context, const Inputs& inputs, const Search& search);
 
 /// A warning if rows that look like scans of one sample lie in different units. `space` is a model
 /// of the spectra, in whose whitened scores they are compared.

@@ -16,8 +16,9 @@ struct Msc final : Step {
   Vector for_mean;
   Vector for_slope;
   double reference_mean = 0;
+  bool flat_reference = false;
 
-  void learn(const Context& /*context*/, const Inputs& in) override {
+  void learn(const Context& context, const Inputs& in) override {
     const MatrixView x = in.X();
     const auto* rule = reference.get_if<std::string>();
     spectrum = rule != nullptr ? column_means(x) : reference.as<Vector>();
@@ -27,6 +28,7 @@ struct Msc final : Step {
     require(std::ssize(spectrum) == x.cols, "reference has ", spectrum.size(),
             " values, but X has ", x.cols, " channels");
     finish_loading();
+    if (flat_reference) warn(context, "the reference is flat, so spectra are only centred");
   }
 
   void finish_loading() override {
@@ -45,10 +47,8 @@ struct Msc final : Step {
       for_slope[j] *= spectrum[j] - reference_mean;
       variance += for_slope[j] * (spectrum[j] - reference_mean);
     }
-    require(variance > kNoiseFloor * reference_mean * reference_mean,
-            "the reference is flat over its ", spectrum.size(),
-            " feature(s), so it fixes no slope");
-    for (double& value : for_slope) value /= variance;
+    flat_reference = !(variance > kNoiseFloor * reference_mean * reference_mean);
+    for (double& value : for_slope) value = flat_reference ? 0 : value / variance;
   }
 
   Matrix transform(const Context& context, const Inputs& in) const {

@@ -1,0 +1,52 @@
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+
+#include "bindings.h"
+#include "convert.h"
+#include "overtone/overtone.h"
+
+namespace overtone::python {
+namespace {
+
+nb::object list_devices() {
+  List out;
+  for (const DeviceInfo& device : devices()) {
+    out.emplace_back(Record{{"name", device.name},
+                            {"available", device.available},
+                            {"description", device.description}});
+  }
+  return to_python(std::move(out));
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const FileError& error) {
+    PyErr_SetString(PyExc_OSError, error.what());
+  }
+}
+
+void bind(nb::module_& module) {
+  // Objects that are alive at exit are no leak.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(translate);
+  const nb::exception<DeviceError> device_error(module, "DeviceError", PyExc_RuntimeError);
+
+  module.attr("version") = version();
+  module.def("devices", &list_devices);
+  module.def("write_model", [](const std::filesystem::path& path, const std::string& kind,
+                               const nb::dict& content) {
+    write_model(path, model_root(kind, to_value(content)));
+  });
+  module.def("read_model",
+             [](const std::filesystem::path& path) { return to_python(read_model(path)); });
+  module.def("default_threads", &default_threads);
+  module.def("set_default_threads", &set_default_threads);
+  bind_methods(module);
+  bind_workflow(module);
+}
+
+}  // namespace
+}  // namespace overtone::python
+
+NB_MODULE(_core, module) { overtone::python::bind(module); }

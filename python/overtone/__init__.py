@@ -1,0 +1,71 @@
+"""Fast, honestly validated calibration of spectra."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ._calibration import Assessment, Calibration, Recipe, Suspect, calibrate
+from ._call import KernelCall, OvertoneWarning, trace
+from ._native import DeviceError, __version__
+from ._registry import create, describe, load, methods
+from ._runtime import Device, devices, get_num_threads, set_num_threads
+from ._validation import (
+    CrossValidation,
+    PredictionStatistics,
+    cross_validate,
+    prediction_statistics,
+    score_subsets,
+)
+
+if TYPE_CHECKING:
+    from . import augment, diagnostics, models, outliers, preprocess, select, split, transfer
+    from .io import Dataset, ReadError, read
+
+__all__ = [
+    "Assessment",
+    "Calibration",
+    "CrossValidation",
+    "Dataset",
+    "Device",
+    "DeviceError",
+    "KernelCall",
+    "OvertoneWarning",
+    "PredictionStatistics",
+    "ReadError",
+    "Recipe",
+    "Suspect",
+    "__version__",
+    "augment",
+    "calibrate",
+    "create",
+    "cross_validate",
+    "describe",
+    "devices",
+    "diagnostics",
+    "get_num_threads",
+    "load",
+    "methods",
+    "models",
+    "outliers",
+    "prediction_statistics",
+    "preprocess",
+    "read",
+    "score_subsets",
+    "select",
+    "set_num_threads",
+    "split",
+    "trace",
+    "transfer",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # The families import scikit-learn and the reader pandas, which take longer than a calibration.
+    if name in ("Dataset", "ReadError", "read"):
+        return getattr(importlib.import_module(".io", __name__), name)
+    if name in __all__:
+        return importlib.import_module(f".{name}", __name__)
+    raise AttributeError(f"module 'overtone' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,280 @@
+"""The calibration search and its result."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays
+from ._arrays import Flags, Floats, Integers
+from ._call import Progress, Settings
+from ._measured import Measured, measured
+from ._native import core
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """Predictions with their intervals, and whether each spectrum is like the calibration set.
+
+    A spectrum is `in_domain` if its T² and Q are within both limits. Outside the domain neither the
+    value nor its interval can be trusted.
+    """
+
+    value: Floats
+    lower: Floats
+    upper: Floats
+    in_domain: Flags
+    t2: Floats
+    q: Floats
+    t2_limit: float
+    q_limit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """One candidate of the search: PLS on channels `start` to `end` - 1 after `preprocessing`.
+
+    `rmsecv` chose among the recipes and is therefore optimistic. `curve` holds it for every
+    component count from zero. `weight` is the recipe's share of the model.
+    """
+
+    preprocessing: str
+    start: int
+    end: int
+    first_wavelength: float | None
+    last_wavelength: float | None
+    n_components: int
+    rmsecv: float
+    weight: float
+    curve: Floats
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A calibration sample that deserves a second look. `row` counts from zero."""
+
+    row: int
+    id: str
+    reason: str
+
+
+class Calibration:
+    """A finished model with the evidence for it, as `calibrate` and `load` return it.
+
+    Attributes
+    ----------
+    expected_rmse : float
+        The error on new samples, from an outer loop that no choice has seen.
+    plain_rmse, mean_rmse : float
+        The same for plain cross-validated PLS, and for always predicting the mean.
+    repeat_rmse : array of shape (repeats,)
+        `expected_rmse` for each dealing of the folds.
+    blocking_penalty : float
+        The best recipe's RMSECV with runs of neighbouring rows as folds, over that with random folds.
+    predictable : bool
+        Whether the model beats the mean by more than chance would.
+    notes : list of str
+        Every warning that the search gave.
+    recipes : list of Recipe
+        All that were tried, best first.
+    suspects : list of Suspect
+        Worst first. None was left out of the model.
+    reference, held_out, plain_held_out, held_out_t2, held_out_q, fold_ids : arrays of shape (n,)
+        Each calibration sample's reference value, and its outer-loop results in the first repeat.
+    coefficients : dict of arrays of shape (channels,)
+        The prediction is `intercept` plus each of these times the spectrum: as it is for "raw",
+        after SNV for "snv".
+    mean_spectrum : array of shape (channels,)
+    duplicates : int
+        Exact copies of other spectra, which were kept in their originals' folds.
+    n_features, wavelengths, axis_unit, signal, target, ids, groups, strategy, max_components, \
+random_state
+        As given to `calibrate`. Ids and groups are text.
+    """
+
+    def __init__(self, stored: dict[str, Any]) -> None:
+        self._model = core.Calibration.restore(stored)
+        stored = self._model.store()
+        summary, metadata = stored["summary"], stored["metadata"]
+        self.expected_rmse: float = summary["expected_rmse"]
+        self.plain_rmse: float = summary["plain_rmse"]
+        self.mean_rmse: float = summary["mean_rmse"]
+        self.repeat_rmse: Floats = summary["repeat_rmse"]
+        self.blocking_penalty: float = summary["blocking_penalty"]
+        self.predictable: bool = summary["predictable"]
+        self.notes: list[str] = summary["notes"]
+        self.reference: Floats = summary["reference"]
+        self.held_out: Floats = summary["held_out"]
+        self.plain_held_out: Floats = summary["plain_held_out"]
+        self.held_out_t2: Floats = summary["held_out_t2"]
+        self.held_out_q: Floats = summary["held_out_q"]
+        self.fold_ids: Integers = summary["fold_ids"]
+        self.duplicates: int = summary["duplicates"]
+        self.strategy: str = summary["strategy"]
+        self.max_components: int = summary["max_components"]
+        self.random_state: int = summary["seed"]
+        self.n_features: int = stored["n_features"]
+        self.wavelengths: Floats | None = stored["wavelengths"]
+        self.axis_unit: str | None = stored["axis_unit"] or None
+        self.signal: str | None = stored["signal"] or None
+        self.intercept: float = stored["intercept"]
+        self.mean_spectrum: Floats = stored["domain"]["mean"]
+        self.coefficients: dict[str, Floats] = {
+            " | ".join(step["method"].removeprefix("pp_") for step in branch["steps"])
+            or "raw": branch["coefficients"]
+            for branch in stored["branches"]
+        }
+        self.target: str | None = metadata.get("target")
+        self.groups: list[str] | None = metadata.get("groups")
+        self.ids: list[str] = metadata.get("ids") or [
+            str(row + 1) for row in range(len(self.reference))
+        ]
+        self.recipes = [Recipe(**recipe) for recipe in summary["recipes"]]
+        self.suspects = [
+            Suspect(id=self.ids[found["row"]], **found) for found in summary["suspects"]
+        ]
+        self._known = Measured(np.empty(0), self.wavelengths, "", metadata.get("columns"))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Calibration of {self.target or 'y'} on {len(self.reference)} samples: "
+            f"expected RMSE {self.expected_rmse:.4g}, plain PLS {self.plain_rmse:.4g}>"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._model.store(),)
+
+    def predict(
+        self,
+        X: Any,
+        *,
+        wavelengths: ArrayLike | None = None,
+        axis_unit: str | None = None,
+        signal: str | None = None,
+        resample: bool = False,
+    ) -> Floats:
+        """One value for each spectrum. `assess` explains the arguments, and adds the checks."""
+        spectra = self._conformed(X, wavelengths, axis_unit, signal, resample)
+        values: Floats = self._model.predict(Settings(), spectra)
+        return values
+
+    def assess(
+        self,
+        X: Any,
+        level: float = 0.95,
+        *,
+        wavelengths: ArrayLike | None = None,
+        axis_unit: str | None = None,
+        signal: str | None = None,
+        resample: bool = False,
+    ) -> Assessment:
+        """Predict, with an interval and a domain flag.
+
+        Parameters
+        ----------
+        X : array, data frame or Dataset
+            A data frame's columns are matched by name.
+        level : float
+            About this share of ordinary new samples lie within their intervals, and the same share
+            are in the domain.
+        wavelengths, axis_unit, signal
+            Refused if they differ from the model's.
+        resample : bool
+            Interpolate from another axis in the same units, instead of refusing it.
+        """
+        spectra = self._conformed(X, wavelengths, axis_unit, signal, resample)
+        result = self._model.assess(Settings(), spectra, float(level))
+        return Assessment(**result | {"in_domain": result["in_domain"].astype(bool)})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `overtone.load` opens. It holds no calibration spectrum."""
+        core.write_model(path, "calibration", self._model.store())
+
+    def _conformed(
+        self, X: Any, wavelengths: Any, axis_unit: str | None, signal: str | None, resample: bool
+    ) -> Floats:
+        given = measured(X, wavelengths, axis_unit, self._known)
+        inputs = _arrays.named_inputs(X=given.X, wavelengths=given.wavelengths)
+        resampled: Floats | None = self._model.conform(
+            Settings(), inputs, given.axis_unit, signal or "", bool(resample)
+        )
+        return given.X if resampled is None else resampled
+
+
+def _labels(name: str, values: Any, count: int) -> list[str] | None:
+    if values is None:
+        return None
+    labels = [str(label) for label in _arrays.flat(name, np.asarray(values))]
+    if len(labels) != count:
+        raise ValueError(f"{name} has {len(labels)} samples, but X has {count}")
+    return labels
+
+
+def calibrate(
+    X: Any,
+    y: ArrayLike,
+    wavelengths: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    random_state: int | None = 0,
+    device: str = "auto",
+    *,
+    strategy: str = "blend",
+    folds: int | None = None,
+    max_components: int = 20,
+    repeats: int = 1,
+    target: str | None = None,
+    ids: ArrayLike | None = None,
+    axis_unit: str | None = None,
+    signal: str | None = None,
+    progress: Progress | bool | None = None,
+) -> Calibration:
+    """Search preprocessing, regions and component counts, and validate the whole search.
+
+    Parameters
+    ----------
+    X : array of shape (samples, channels), data frame or Dataset
+        At least 8 samples. Numeric column names, or a Dataset's axis, serve as `wavelengths`.
+    y : array of shape (samples,)
+    wavelengths : array of shape (channels,)
+    groups : array of shape (samples,)
+        Samples with one label, such as scans of one specimen, stay in one fold. At least 3 groups.
+    random_state : int
+        Seed for dealing the folds. The order of the rows does not affect them.
+    device : "auto", "cpu", "cuda" or "scalar"
+    strategy : "blend" or "best"
+        Weigh every recipe by its error, or keep the single best.
+    folds : int from 3 to 20, or None
+        Of the outer loop. None means 10, or fewer for a small set.
+    max_components : int
+    repeats : int from 1 to 100
+        Deal the folds this many times; `repeat_rmse` then shows the spread.
+    target, ids
+        Names for the response and the samples, stored with the model.
+    axis_unit, signal : str
+        Such as "nm" and "absorbance". New spectra that state others are refused.
+    progress : callable, bool or None
+        Called with a task's name and the fraction done. True prints to standard error once work
+        has taken a second; None does so if that is a terminal.
+    """
+    given = measured(X, wavelengths, axis_unit)
+    inputs = _arrays.named_inputs(X=given.X, y=y, wavelengths=given.wavelengths, groups=groups)
+    if target is None and isinstance(getattr(y, "name", None), str):
+        target = y.name  # type: ignore[union-attr]
+    metadata = {
+        "target": None if target is None else str(target),
+        "ids": _labels("ids", getattr(X, "ids", None) if ids is None else ids, len(given.X)),
+        "groups": _labels("groups", groups, len(given.X)),
+        "columns": given.names,
+    }
+    options = {
+        "strategy": str(strategy),
+        "folds": 0 if folds is None else _arrays.whole_number("folds", folds, 3),
+        "max_components": _arrays.whole_number("max_components", max_components, 1),
+        "repeats": _arrays.whole_number("repeats", repeats, 1),
+        "axis_unit": str(given.axis_unit),
+        "signal": str(signal or ""),
+    }
+    model = core.Calibration.search(Settings(device, random_state, progress), inputs, options)
+    return Calibration(model.store() | {"metadata": metadata})

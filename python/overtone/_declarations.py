@@ -1,0 +1,164 @@
+"""Signatures, docstrings, type stubs and reference pages, all from the methods' declarations.
+
+The build runs this before the package exists, so it imports nothing of it.
+"""
+
+import textwrap
+from collections.abc import Iterator
+from inspect import Parameter, Signature
+from typing import Any
+
+Info = dict[str, Any]
+
+_ANNOTATIONS = {
+    "flag": "bool",
+    "integer": "int",
+    "number": "float",
+    "text": "str",
+    "method": "Estimator",
+}
+BASES = {
+    "regressor": "Regressor",
+    "classifier": "Classifier",
+    "selector": "Selector",
+    "splitter": "Splitter",
+    "augmenter": "Augmenter",
+}
+# These are written out in the base classes, since they take or give more than one array.
+SPECIAL_OPERATIONS = {"split", "augment"}
+_SELF = Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)
+
+
+def annotation(field: Info, array: str = "ArrayLike") -> str:
+    names = [_ANNOTATIONS.get(name, array) for name in field["type"].split("|")]
+    if field.get("default", "") is None:
+        names.append("None")
+    return " | ".join(dict.fromkeys(names))
+
+
+def base_names(info: Info) -> list[str]:
+    names = [BASES[info["kind"]]] if info["kind"] in BASES else []
+    transforms = any(operation["name"] == "transform" for operation in info["operations"])
+    if transforms and info["kind"] != "selector":
+        names.append("Transformer")
+    return names or ["Estimator"]
+
+
+def constructor_signature(info: Info) -> Signature:
+    """Only the first parameter may be positional, so that later releases can add others freely."""
+    parameters = [
+        Parameter(
+            field["name"],
+            Parameter.KEYWORD_ONLY if place else Parameter.POSITIONAL_OR_KEYWORD,
+            default=field["default"],
+            annotation=annotation(field),
+        )
+        for place, field in enumerate(info["parameters"])
+    ]
+    return Signature([_SELF, *parameters], return_annotation="None")
+
+
+def data_signature(info: Info, result: str) -> Signature:
+    """X, y, and the method's other inputs."""
+    names = ["y", *(field["name"] for field in info["inputs"] if field["name"] != "y")]
+    parameters = [
+        Parameter(
+            name,
+            Parameter.POSITIONAL_OR_KEYWORD if name == "y" else Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation="ArrayLike | None",
+        )
+        for name in names
+    ]
+    spectra = Parameter("X", Parameter.POSITIONAL_OR_KEYWORD, annotation="ArrayLike")
+    return Signature([_SELF, spectra, *parameters], return_annotation=result)
+
+
+def operation_signature(info: Info) -> Signature:
+    if info["kind"] == "splitter":
+        return data_signature(info, "NDArray[Any]")
+    spectra = Parameter("X", Parameter.POSITIONAL_OR_KEYWORD, annotation="ArrayLike")
+    return Signature([_SELF, spectra], return_annotation="NDArray[Any]")
+
+
+def shape_of(field: Info) -> str:
+    return f"({', '.join(field['shape'])})" if field["shape"] else ""
+
+
+def help_of(parameter: Info) -> str:
+    limits = parameter["range"]
+    return f"{parameter['help']} {limits[0].upper()}{limits[1:]}." if limits else parameter["help"]
+
+
+def example_of(info: Info) -> str:
+    plain = {k: v.tolist() if hasattr(v, "tolist") else v for k, v in info["example"].items()}
+    arguments = ", ".join(f"{name}={value!r}" for name, value in plain.items())
+    return f"ot.{info['family']}.{info['class_name']}({arguments})"
+
+
+def _sections(info: Info) -> dict[str, list[tuple[str, str, str]]]:
+    return {
+        "Parameters": [
+            (p["name"], f"{annotation(p, 'array')}, default={p['default']!r}", help_of(p))
+            for p in info["parameters"]
+        ],
+        "Inputs": [
+            (i["name"], "required" if i["required"] else "optional", i["help"])
+            for i in info["inputs"]
+        ],
+        "Attributes": [
+            (s["name"] + "_", shape_of(s) or annotation(s), s["help"]) for s in info["state"]
+        ],
+        "Methods": [(o["name"], shape_of(o), o["help"]) for o in info["operations"]],
+    }
+
+
+def docstring(info: Info) -> str:
+    parts = [textwrap.fill(info["summary"], 96)]
+    for title, entries in _sections(info).items():
+        lines = [
+            f"{name}{' : ' if kind else ''}{kind}\n"
+            + textwrap.indent(textwrap.fill(words, 92), "    ")
+            for name, kind, words in entries
+        ]
+        if lines:
+            parts.append("\n".join([title, "-" * len(title), *lines]))
+    if info["citation"]:
+        parts.append(f"References\n----------\n{textwrap.fill(info['citation'], 96)}")
+    return "\n\n".join([*parts, f"Examples\n--------\n{example_of(info)}"])
+
+
+def reference(info: Info) -> str:
+    """The method's section of the reference page."""
+    source = f" {info['citation']}." if info["citation"] else ""
+    lines = [f"### {info['name']}", "", f"`{example_of(info)}`", "", info["summary"] + source]
+    for title, entries in _sections(info).items():
+        if entries:
+            lines += ["", f"| {title} | | |", "| --- | --- | --- |"]
+        for name, *cells in entries:
+            lines.append(" | ".join([f"| `{name}`", *(c.replace("|", "or") for c in cells)]) + " |")
+    return "\n".join(lines)
+
+
+def _class_stub(info: Info) -> Iterator[str]:
+    yield f"class {info['class_name']}({', '.join(base_names(info))}):"
+    yield textwrap.indent(f'"""{docstring(info)}\n"""', "    ")
+    for field in info["parameters"]:
+        yield f"    {field['name']}: {annotation(field)}"
+    for field in info["state"]:
+        yield f"    {field['name']}_: {annotation(field, 'NDArray[Any]')}"
+    yield f"    def __init__{constructor_signature(info)}: ..."
+    yield f"    def fit{data_signature(info, info['class_name'])}: ..."
+    for operation in info["operations"]:
+        if operation["name"] not in SPECIAL_OPERATIONS:
+            yield f"    def {operation['name']}{operation_signature(info)}: ..."
+
+
+def stub(family: list[Info]) -> str:
+    header = [
+        "from typing import Any",
+        "from numpy.typing import ArrayLike, NDArray",
+        "from ._estimator import Estimator",
+        f"from ._kinds import {', '.join(BASES.values())}, Transformer",
+    ]
+    return "\n".join([*header, *(line for info in family for line in _class_stub(info)), ""])

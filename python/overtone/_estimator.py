@@ -1,0 +1,151 @@
+"""What every method's class has in common."""
+
+import numbers
+import os
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from . import _arrays
+from ._call import Settings
+from ._declarations import Info
+from ._native import core
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A method of the registry, as a scikit-learn estimator."""
+
+    _info: ClassVar[Info]
+    _step: Any = None
+    # What the library stores but does not use: column names, class labels, the shape of y.
+    _metadata: dict[str, Any]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to a file that `overtone.load` opens."""
+        core.write_model(path, "step", {**self._fitted().store(), "metadata": self._metadata})
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of channels that it was fitted on."""
+        return int(self._fitted().n_features)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """The column names of the data frame that it was fitted on."""
+        self._fitted()
+        if not self._metadata.get("named"):
+            raise AttributeError("it was not fitted on a data frame with text for column names")
+        return np.array(self._metadata["columns"], dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._step is not None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self._required_input() is not None
+        tags.target_tags.multi_output = self._info["several_responses"]
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(self.__dict__)
+        if self._step is not None:
+            state["_step"] = self._step.store()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if self._step is not None:
+            self._step = core.Step.restore(self._step)
+
+    def _fitted(self) -> Any:
+        if self._step is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
+        return self._step
+
+    def _required_input(self) -> str | None:
+        return next((field["name"] for field in self._info["inputs"] if field["required"]), None)
+
+    def _new_step(self, **overrides: Any) -> Any:
+        given = {field["name"]: getattr(self, field["name"]) for field in self._info["parameters"]}
+        plain = {name: _plain(name, value) for name, value in (given | overrides).items()}
+        return core.Step.create(self._info["name"], plain)
+
+    def _response(self, y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+        """The inputs that stand for y."""
+        array = _arrays.floats("y", y)
+        metadata["flat_response"] = array.ndim == 1
+        return {"y": _arrays.columns("y", array)}
+
+    def _prepare(self, X: Any, y: Any, **others: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
+        """A new step, the inputs to fit it on, and its metadata."""
+        metadata: dict[str, Any] = {}
+        overrides = {}
+        if _is_block_list(X) and hasattr(self, "blocks"):
+            X, widths = _join_blocks(X)
+            metadata["widths"] = widths
+            if self.blocks is None:
+                overrides["blocks"] = widths
+        if names := _arrays.column_names(X):
+            metadata.update(columns=names, named=all(isinstance(name, str) for name in X.columns))
+
+        takes_y = any(field["name"] == "y" for field in self._info["inputs"])
+        # Without a response, the second argument is the method's other table.
+        if not takes_y and (second := self._required_input()) and others.get(second) is None:
+            if y is None:
+                raise ValueError(
+                    f"without {second}, it requires y to be passed, but the target y is None"
+                )
+            others[second] = y
+        inputs = {"X": _arrays.spectra(X), **_arrays.named_inputs(**others)}
+        if takes_y and y is not None:
+            inputs.update(self._response(y, metadata))
+        return self._new_step(**overrides), inputs, metadata
+
+    def _fit(self, X: Any, y: Any, **others: Any) -> None:
+        step, inputs, metadata = self._prepare(X, y, **others)
+        step.fit(Settings(progress=None), inputs)
+        self._step, self._metadata = step, metadata
+
+    def _apply(self, operation: Info, X: Any) -> Any:
+        step = self._fitted()
+        if _is_block_list(X) and hasattr(self, "blocks"):
+            X, widths = _join_blocks(X)
+            if widths != self._metadata.get("widths", widths):
+                raise ValueError(f"the blocks have widths {widths}, not {self._metadata['widths']}")
+        inputs = {"X": _arrays.spectra_by_name(X, self._metadata.get("columns"))}
+        return self._present(operation, step.apply(operation["name"], Settings(), inputs))
+
+    def _present(self, field: Info, value: Any) -> Any:
+        """A result or a piece of state, as users expect it."""
+        if field.get("type") == "flags" or field["name"] == "mask":
+            return value.astype(bool)
+        if "responses" in field["shape"] and self._metadata.get("flat_response"):
+            return value.squeeze(field["shape"].index("responses"))[()]
+        return value
+
+
+def _plain(name: str, value: Any) -> Any:
+    """A parameter as the bindings take it."""
+    if value is None or type(value) in (str, bool, int, float):
+        return value
+    if isinstance(value, Estimator):
+        return value._new_step().store()
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, numbers.Real):
+        return float(value)
+    array = _arrays.floats(name, value)
+    return np.ascontiguousarray(value, np.int64) if np.asarray(value).dtype.kind in "iu" else array
+
+
+def _is_block_list(X: Any) -> bool:
+    return isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 2
+
+
+def _join_blocks(blocks: Any) -> tuple[_arrays.Floats, list[int]]:
+    arrays = [_arrays.spectra(block, f"block {place}") for place, block in enumerate(blocks)]
+    if len({len(array) for array in arrays}) > 1:
+        raise ValueError(f"the blocks have {[len(array) for array in arrays]} samples")
+    return np.hstack(arrays), [array.shape[1] for array in arrays]

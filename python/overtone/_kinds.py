@@ -1,0 +1,145 @@
+"""What each kind of method adds to an estimator."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.exceptions import DataConversionWarning
+
+from . import _arrays
+from ._arrays import Flags, Floats, Integers
+from ._call import Settings
+from ._declarations import Info
+from ._estimator import Estimator
+
+
+def _class_inputs(y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+    labels, codes = _arrays.encode("y", y)
+    metadata["classes"] = labels.tolist()
+    return {"y": _arrays.columns("y", codes), "classes": [str(label) for label in labels]}
+
+
+class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
+    """Has `transform`."""
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """The input's names where channels are kept or changed in place, and otherwise new ones."""
+        width = self.n_features_in_
+        known = self._metadata.get("columns") or [f"x{place}" for place in range(width)]
+        names = np.array(known if input_features is None else input_features, dtype=object)
+        if len(names) != width:
+            raise ValueError(f"input_features should have length equal to {width}")
+        transform = next(op for op in self._info["operations"] if op["name"] == "transform")
+        if transform["shape"][1] == "features":
+            return names
+        if transform["shape"][1] == "kept":
+            return names[self._step.state("support") != 0]
+        count = self._apply(transform, np.zeros((1, width))).shape[1]
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{place}" for place in range(count)], dtype=object)
+
+
+class Selector(Transformer):
+    """Keeps the channels of `support_`."""
+
+    support_: Flags
+
+    def get_support(self, indices: bool = False) -> NDArray[Any]:
+        """The mask of kept channels, or their indices."""
+        return np.flatnonzero(self.support_) if indices else self.support_
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    """Predicts numbers, in the shape that y had."""
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """Predicts labels, of the type that y had."""
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels, sorted."""
+        step = self._fitted()
+        return np.array(self._metadata.get("classes") or step.state("class_codes"))
+
+    def _response(self, y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+        labels = np.asarray(y)
+        if labels.ndim == 2 and labels.shape[1] == 1:
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=5)
+        if labels.dtype.kind == "c":
+            raise ValueError("Complex data not supported")
+        inputs = _class_inputs(labels, metadata)
+        if any(isinstance(label, float) and label % 1 != 0 for label in metadata["classes"]):
+            raise ValueError("y must hold class labels, but has continuous or infinite values")
+        return inputs
+
+    def _present(self, field: Info, value: Any) -> Any:
+        if field["name"] == "predict":
+            return self.classes_[np.searchsorted(self._step.state("class_codes"), value)]
+        if field["name"] == "decision_function" and value.shape[1] == 2:
+            return value[:, 1] - value[:, 0]
+        return super()._present(field, value)
+
+
+class _OnGivenSamples(Estimator):
+    """Works on the samples of each call, and takes y as classes if it is not numbers."""
+
+    def _response(self, y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+        labels = np.asarray(y)
+        text = labels.dtype.kind == "O" and any(isinstance(label, str) for label in labels.flat)
+        if text or labels.dtype.kind in "USb" or str(getattr(y, "dtype", "")) == "category":
+            return _class_inputs(labels, metadata)
+        return super()._response(y, metadata)
+
+    def _run(self, operation: str, X: Any, y: Any, draw: int = 0, **others: Any) -> Any:
+        step, inputs, _ = self._prepare(X, y, **others)
+        inputs["draw"] = _arrays.whole_number("draw", draw, 0)
+        if self._info["learns"]:
+            step = self._fitted()
+        else:
+            step.fit(Settings(), inputs)
+        return step.apply(operation, Settings(progress=None), inputs)
+
+
+class Splitter(_OnGivenSamples):
+    """Follows scikit-learn's cross-validators. It needs no fitting."""
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    def split(
+        self, X: ArrayLike, y: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> Iterator[tuple[Integers, Integers]]:
+        """The training and test rows of each split. Groups stay together."""
+        splits = self._run("split", X, y, groups=groups)
+        return ((split["train"], split["test"]) for split in splits)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """How many splits `split` gives."""
+        return int(getattr(self, "n_splits", 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Augmented:
+    """New samples. Row i was made from row `parents[i]`; `details` holds what was drawn."""
+
+    X: Floats
+    y: Floats | None
+    parents: Integers
+    details: dict[str, Any]
+
+
+class Augmenter(_OnGivenSamples):
+    """Makes altered copies of training samples."""
+
+    def augment(self, X: ArrayLike, y: ArrayLike | None = None, *, draw: int = 0) -> Augmented:
+        """One copy of each sample. The result depends on `random_state` and `draw` alone."""
+        result = self._run("augment", X, y, draw)
+        new_y = result.pop("y", None)
+        if new_y is not None and np.ndim(y) == 1 and new_y.shape[1] == 1:  # type: ignore[arg-type]
+            new_y = new_y.ravel()
+        return Augmented(result.pop("X"), new_y, result.pop("parents"), result)

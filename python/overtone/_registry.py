@@ -1,0 +1,41 @@
+"""Methods by name, and model files."""
+
+import os
+from typing import Any
+
+from . import _declarations
+from ._calibration import Calibration
+from ._native import core
+
+
+def methods() -> list[str]:
+    """The name of every method, sorted."""
+    return list(core.methods())
+
+
+def describe(name: str) -> str:
+    """A method's purpose, parameters, results, citation and example."""
+    return _declarations.docstring(core.method_info(str(name)))
+
+
+def create(name: str, /, **parameters: Any) -> Any:
+    """Any method by name: the same object as its class gives."""
+    from ._classes import class_of
+
+    return class_of(str(name))(**parameters)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The calibration or fitted method in a model file. Loading never refits or runs code."""
+    root = core.read_model(path)
+    try:
+        kind = root.get("kind") if isinstance(root, dict) else None
+        if kind not in ("calibration", "step") or not isinstance(root.get("content"), dict):
+            raise ValueError(f"it holds a model of the unknown kind {kind!r}; upgrade overtone")
+        if kind == "calibration":
+            return Calibration(root["content"])
+        from ._classes import restore
+
+        return restore(root["content"])
+    except ValueError as error:
+        raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None

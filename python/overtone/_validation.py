@@ -1,0 +1,169 @@
+"""Cross-validation, and figures of merit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arrays
+from ._arrays import Floats, Integers
+from ._call import Progress, Settings
+from ._native import core
+
+
+def _fold_ids(folds: int | ArrayLike | None, inputs: dict[str, Any], seed: int) -> Integers:
+    if folds is not None and np.ndim(folds) > 0:
+        return _arrays.encode("folds", folds)[1]
+    if "groups" in inputs and len(inputs["groups"]) != len(inputs["X"]):
+        raise ValueError(f"groups has {len(inputs['groups'])} samples, X {len(inputs['X'])}")
+    count = 0 if folds is None else _arrays.whole_number("folds", folds, 2)
+    ids: Integers = core.random_folds(inputs, count, seed)
+    return ids
+
+
+def score_subsets(
+    X: ArrayLike,
+    y: ArrayLike,
+    masks: ArrayLike,
+    folds: int | ArrayLike | None = None,
+    max_components: int = 15,
+    *,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    random_state: int | None = 0,
+    device: str = "auto",
+    progress: Progress | bool | None = None,
+) -> Floats:
+    """Cross-validate PLS on many subsets of the channels at once, centring within each fold.
+
+    Parameters
+    ----------
+    X : array of shape (samples, channels)
+    y : array of shape (samples,) or (samples, responses)
+    masks : booleans of shape (subsets, channels)
+    folds : array of shape (samples,), int or None
+        Each sample's fold, or a number of random folds. None means 5, or fewer for a small set.
+    groups : array of shape (samples,)
+        Samples with one label stay in one fold.
+    sample_weight : array of shape (samples,)
+        Weighs both the fits and the errors.
+    progress : callable, bool or None
+        See `calibrate`.
+
+    Returns
+    -------
+    array of shape (subsets, max_components)
+        Pooled RMSECV from one component up. Past a subset's rank its last value repeats. The least
+        of many such scores is optimistic: judge a choice made by them in an outer loop.
+    """
+    settings = Settings(device, random_state, progress)
+    inputs = _arrays.named_inputs(y=y, groups=groups, sample_weight=sample_weight)
+    inputs["X"] = _arrays.spectra(X)
+    flags = np.asarray(masks)
+    if flags.ndim != 2:
+        raise ValueError(f"masks must have a row for each subset; got the shape {flags.shape}")
+    if flags.dtype != bool and not np.isin(flags, (0, 1)).all():
+        raise ValueError("masks must hold booleans, or zeros and ones")
+    scores: Floats = core.score_subsets(
+        settings,
+        inputs,
+        np.ascontiguousarray(flags, dtype=bool),
+        _fold_ids(folds, inputs, settings.seed),
+        _arrays.whole_number("max_components", max_components, 1),
+    )
+    return scores
+
+
+@dataclass(frozen=True, eq=False)
+class CrossValidation:
+    """Held-out results. Index a of the last axis is for a components; zero is the mean.
+
+    Attributes
+    ----------
+    rmse : array of shape (max_components + 1,) or (responses, max_components + 1)
+        Squared errors are pooled over all samples before the root is taken.
+    predictions : array of shape (samples, *rmse.shape)
+    n_components : int
+        The count with the least error.
+    fold_ids : array of shape (samples,)
+    """
+
+    rmse: Floats
+    predictions: Floats
+    n_components: int
+    fold_ids: Integers
+
+
+def cross_validate(
+    X: ArrayLike,
+    y: ArrayLike,
+    folds: int | ArrayLike | None = None,
+    max_components: int = 15,
+    *,
+    steps: Sequence[Any] = (),
+    scale: bool = False,
+    wavelengths: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    random_state: int | None = 0,
+    device: str = "auto",
+    progress: Progress | bool | None = None,
+) -> CrossValidation:
+    """Cross-validate PLS at every component count.
+
+    `steps` are overtone methods that prepare the spectra; copies of them are fitted anew on each
+    fold's training samples. `scale` autoscales within each fold. The other parameters are those of
+    `score_subsets`.
+    """
+    settings = Settings(device, random_state, progress)
+    response = _arrays.floats("y", y)
+    inputs = _arrays.named_inputs(
+        y=response, groups=groups, sample_weight=sample_weight, wavelengths=wavelengths
+    )
+    inputs["X"] = _arrays.spectra(X)
+    for step in steps:
+        if isinstance(step, type) or not hasattr(step, "_new_step"):
+            raise TypeError(f"steps must be instances of overtone methods; got {step!r}")
+    ids = _fold_ids(folds, inputs, settings.seed)
+    rmse, predictions, best = core.cross_validate(
+        settings,
+        inputs,
+        ids,
+        _arrays.whole_number("max_components", max_components, 1),
+        [step._new_step().store() for step in steps],
+        bool(scale),
+    )
+    rmse = rmse[0] if response.ndim == 1 else rmse
+    return CrossValidation(rmse, predictions.reshape(-1, *rmse.shape), best, ids)
+
+
+@dataclass(frozen=True)
+class PredictionStatistics:
+    """How predictions compare with reference values. A figure that the data do not define is NaN.
+
+    Attributes
+    ----------
+    rmsep : root mean squared error
+    sep : standard deviation of the errors
+    bias : mean of predicted less reference
+    slope : of reference regressed on predicted
+    r2 : one less the ratio of squared errors to the references' squares about their mean
+    rpd : the references' standard deviation over SEP
+    """
+
+    n_samples: int
+    rmsep: float
+    sep: float
+    bias: float
+    slope: float
+    r2: float
+    rpd: float
+
+
+def prediction_statistics(reference: ArrayLike, predicted: ArrayLike) -> PredictionStatistics:
+    """RMSEP, SEP, bias, slope, R² and RPD."""
+    first = _arrays.flat("reference", _arrays.floats("reference", reference))
+    second = _arrays.flat("predicted", _arrays.floats("predicted", predicted))
+    return PredictionStatistics(**core.prediction_statistics(first, second))

@@ -1,0 +1,5 @@
+"""Regressions, classifiers and decompositions."""
+
+from ._classes import export_family
+
+export_family(globals())
