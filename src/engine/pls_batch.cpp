@@ -27,26 +27,38 @@ Vector central_point(MatrixView values, Span weights) {
   return point;
 }
 
-/// How many jobs make about 128 MB, if each uses every column and every split.
-Index block_size(const PlsProblem& problem, Outputs outputs) {
+/// About 128 MB.
+constexpr Index kBlockValues = Index{1} << 24;
+constexpr Index kGrain = 128;
+
+/// How many jobs fill a block with their columns and errors, if each uses every column and split.
+Index block_size(const PlsProblem& problem) {
   Index values = 64 + problem.x.cols + problem.plan.bin_count() * problem.errors_per_part();
   for (Index s = 0; s < problem.plan.size(); ++s) {
     values += problem.plan.part_count(s) * problem.errors_per_part();
-    if (outputs.predictions) values += problem.plan.test_count(s) * problem.errors_per_part();
-    if (outputs.models) values += 3 * problem.curve_length() * problem.x.cols;
   }
-  return std::clamp<Index>((Index{1} << 24) / values, 1, 16384);
+  return std::clamp<Index>(kBlockValues / values, 1, 16384);
 }
 
-void make_room(const PlsProblem& problem, Outputs outputs, Job& job) {
-  const Variant& variant = job.variant;
-  job.components = problem.components;
-  if (outputs.models) job.fits.resize(variant.last_split - variant.first_split);
-  if (!outputs.predictions) return;
-  Index rows = 0;
-  for (Index s = variant.first_split; s < variant.last_split; ++s)
-    rows += problem.plan.test_count(s);
-  job.predictions = Matrix::unset(rows, problem.errors_per_part());
+/// Makes room for the predictions and models of as many leading jobs as fill a block, and returns
+/// those jobs.
+std::span<Job> make_room(const PlsProblem& problem, Outputs outputs, std::span<Job> jobs) {
+  if (!outputs.predictions && !outputs.models) return jobs;
+  Index values = 0;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const Variant& variant = jobs[i].variant;
+    const Index fits = outputs.models ? variant.last_split - variant.first_split : 0;
+    Index rows = 0;
+    for (Index s = variant.first_split; outputs.predictions && s < variant.last_split; ++s) {
+      rows += problem.plan.test_count(s);
+    }
+    values +=
+        rows * problem.errors_per_part() + fits * 3 * problem.curve_length() * variant.width();
+    if (i > 0 && values > kBlockValues) return jobs.first(i);
+    jobs[i].fits.resize(fits);
+    if (outputs.predictions) jobs[i].predictions = Matrix::unset(rows, problem.errors_per_part());
+  }
+  return jobs;
 }
 
 /// Entry s is the weight of the rows tested by the splits before s.
@@ -75,9 +87,8 @@ PlsBatch::~PlsBatch() = default;
 
 void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const Collect& collect,
                    std::string_view task) {
-  constexpr Index kGrain = 128;
   const Index errors_per_job = problem_.plan.bin_count() * problem_.errors_per_part();
-  const Index most = block_size(problem_, outputs);
+  const Index most = block_size(problem_);
   for (Index start = 0; start < count;) {
     // Short enough to show progress. Results do not depend on where blocks end.
     const Index size =
@@ -90,19 +101,25 @@ void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const
         describe(start + i, jobs[i].variant);
         check_variant(problem_, jobs[i].variant, start + i);
         if (outputs.errors) jobs[i].errors = errors.data() + i * errors_per_job;
-        make_room(problem_, outputs, jobs[i]);
+        jobs[i].components = problem_.components;
       }
     });
-    runner_->run(outputs, jobs);
-    parallel_ranges(context_, size, outputs.models ? 1 : kGrain, [&](Index first, Index last) {
-      for (Index i = first; i < last; ++i) {
-        collect(start + i, jobs[i]);
-        jobs[i] = {};
+    for (std::span<Job> waiting = jobs; !waiting.empty();) {
+      const std::span<Job> ready = make_room(problem_, outputs, waiting);
+      runner_->run(outputs, ready);
+      parallel_ranges(context_, std::ssize(ready), outputs.models ? 1 : kGrain,
+                      [&](Index first, Index last) {
+                        for (Index i = first; i < last; ++i) {
+                          collect(start + i, ready[i]);
+                          ready[i] = {};
+                        }
+                      });
+      waiting = waiting.subspan(ready.size());
+      start += std::ssize(ready);
+      if (!task.empty()) {
+        context_.progress(task, static_cast<double>(start) / static_cast<double>(count));
       }
-    });
-    start += size;
-    if (!task.empty())
-      context_.progress(task, static_cast<double>(start) / static_cast<double>(count));
+    }
   }
 }
 
@@ -139,12 +156,14 @@ std::vector<PlsFit> fit_pls(const Context& context, PlsProblem problem, const Ve
 }
 
 void use_mask(const bool* mask, Index count, Variant& variant) {
+  const std::span bytes(reinterpret_cast<const unsigned char*>(mask), count);
+  // Sized first: touching fresh memory costs a large batch more than this extra pass does.
+  variant.columns.resize(count - std::ranges::count(bytes, 0) + 1);
   // Without branches, which a random mask would defeat.
-  variant.columns.resize(count + 1);
   Index kept = 0;
   for (int j = 0; j < count; ++j) {
     variant.columns[kept] = j;
-    kept += static_cast<Index>(reinterpret_cast<const unsigned char*>(mask)[j] != 0);
+    kept += static_cast<Index>(bytes[j] != 0);
   }
   variant.columns.resize(kept);
 }
