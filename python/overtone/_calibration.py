@@ -72,7 +72,7 @@ class Calibration:
     repeat_rmse : array of shape (repeats,)
         `expected_rmse` for each dealing of the folds.
     blocking_penalty : float
-        The best recipe's RMSECV with runs of neighbouring rows as folds, over that with random folds.
+        The best recipe's RMSECV with runs of neighbouring rows as folds, over that with random ones.
     predictable : bool
         Whether the model beats the mean by more than chance would.
     notes : list of str

@@ -37,7 +37,7 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         if transform["shape"][1] == "features":
             return names
         if transform["shape"][1] == "kept":
-            return names[self._step.state("support") != 0]
+            return names.compress(self._step.state("support"))
         count = self._apply(transform, np.zeros((1, width))).shape[1]
         prefix = type(self).__name__.lower()
         return np.array([f"{prefix}{place}" for place in range(count)], dtype=object)

@@ -1,0 +1,108 @@
+"""Measures `calibrate` on twelve public targets: its error, and the honesty of its claims.
+
+Each set loses its duplicate spectra and is split 75/25 at random, five times. The baseline is PLS
+on the raw spectra, at the count up to 20 that 10-fold cross-validation chooses.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import overtone as ot
+
+TARGETS = {
+    "gasoline.csv": ["octane"],
+    "tecator.csv": ["water", "fat", "protein"],
+    "corn_m5.csv": ["moisture", "oil", "protein", "starch"],
+    "corn_mp5.csv": ["protein"],
+    "nirsoil.csv.gz": ["Nt", "CEC"],
+    "raman_tablets.csv.gz": ["active"],
+}
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Trial:
+    rmse: float
+    plain_rmse: float
+    claimed: float
+    covered: NDArray[np.bool_]
+    flagged: NDArray[np.bool_]
+    noise_predictable: bool
+
+
+def geometric_mean(values: ArrayLike) -> float:
+    return float(np.exp(np.mean(np.log(values))))
+
+
+def run_trial(X: Floats, y: Floats, axis: Floats | None, seed: int, strategy: str) -> Trial:
+    random = np.random.default_rng(seed)
+    test, train = np.split(random.permutation(len(y)), [round(len(y) / 4)])
+    calibration = ot.calibrate(X[train], y[train], axis, strategy=strategy)
+    result = calibration.assess(X[test])
+    count = ot.cross_validate(X[train], y[train], folds=10, max_components=20).n_components
+    plain = ot.models.PLS(max(count, 1)).fit(X[train], y[train]).predict(X[test])
+    noise = ot.calibrate(X[train], random.normal(size=len(train)), axis, strategy=strategy)
+    return Trial(
+        rmse=ot.prediction_statistics(y[test], result.value).rmsep,
+        plain_rmse=ot.prediction_statistics(y[test], plain).rmsep,
+        claimed=calibration.expected_rmse,
+        covered=(result.lower <= y[test]) & (y[test] <= result.upper),
+        flagged=~result.in_domain,
+        noise_predictable=noise.predictable,
+    )
+
+
+def ratio(trials: list[Trial]) -> float:
+    return geometric_mean([trial.rmse / trial.plain_rmse for trial in trials])
+
+
+def row(name: str, trials: list[Trial]) -> str:
+    claim = geometric_mean([trial.claimed / trial.rmse for trial in trials])
+    covered = np.concatenate([trial.covered for trial in trials]).mean()
+    flagged = np.concatenate([trial.flagged for trial in trials]).mean()
+    return f"| {name} | {ratio(trials):.3f} | {claim:.3f} | {covered:.1%} | {flagged:.1%} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=0, help="of the five splits")
+    parser.add_argument("--strategy", choices=["blend", "best"], default="blend")
+    options = parser.parse_args()
+    if "OVERTONE_DATA" not in os.environ:
+        sys.exit("set OVERTONE_DATA to the folder of public spectra; see docs/development.md")
+    warnings.simplefilter("ignore", ot.OvertoneWarning)
+
+    print("| Target | Error / plain PLS | Claimed / test error | 95% coverage | Flagged |")
+    print("| --- | --- | --- | --- | --- |")
+    results: list[list[Trial]] = []
+    for file, targets in TARGETS.items():
+        data = ot.read(Path(os.environ["OVERTONE_DATA"], "calibration", file))
+        for target in targets:
+            y = data.reference(target)
+            known = np.flatnonzero(~np.isnan(y))
+            rows = known[np.sort(np.unique(data.X[known], axis=0, return_index=True)[1])]
+            results.append(
+                [
+                    run_trial(data.X[rows], y[rows], data.wavelengths, seed, options.strategy)
+                    for seed in range(options.first_seed, options.first_seed + 5)
+                ]
+            )
+            print(row(f"{file.partition('.')[0]} {target}", results[-1]), flush=True)
+
+    trials = [trial for result in results for trial in result]
+    print(row("**All**", trials))
+    print("| Goal | at most 0.80 | 0.85 to 1.15 | 93% to 97% | at most 8% |")
+    print(f"\nWorst target: {max(map(ratio, results)):.3f} of plain PLS's error (goal: 1.10).")
+    fooled = sum(trial.noise_predictable for trial in trials)
+    print(f"Responses of pure noise reported as predictable: {fooled} of {len(trials)}.")
+
+
+if __name__ == "__main__":
+    main()
