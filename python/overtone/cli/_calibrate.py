@@ -1,0 +1,66 @@
+"""`overtone calibrate`."""
+
+import argparse
+from contextlib import suppress
+
+import overtone as ot
+
+from ._job import run_job
+from ._options import AddCommand, add_outputs, add_reading, add_running, whole
+from ._samples import read_table, samples_of
+
+
+def register(add_command: AddCommand) -> None:
+    parser = add_command("calibrate", "find and validate a model, and write it with a report")
+    parser.set_defaults(run=_run)
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a table with one spectrum per row")
+    add("--target", metavar="COLUMN", required=True, action="append", help="the values to predict")
+    add("--test", metavar="FILE", help="other samples with the same target, to test the model on")
+    add("--group", metavar="COLUMN", help="rows with one label, such as replicates, stay together")
+    add("--signal", metavar="NAME", help="what the spectra hold, such as absorbance")
+    add("--resample", action="store_true", help="interpolate test spectra that have another axis")
+    add_outputs(parser, ".")
+
+    add = parser.add_argument_group("the search").add_argument
+    add(
+        "--strategy",
+        choices=["blend", "best"],
+        default="blend",
+        help="weigh every recipe by its error, or keep the best one (default: blend)",
+    )
+    add("--folds", type=whole(3), metavar="N", help="of the outer loop (default: 10, or fewer)")
+    add("--repeats", type=whole(1), default=1, metavar="N", help="deal the folds N times")
+    add("--max-components", type=whole(1), default=20, metavar="N", help="default: 20")
+    add("--seed", type=whole(0), default=0, metavar="N", help="for dealing the folds (default: 0)")
+    add_running(parser)
+    add_reading(parser)
+
+
+def _run(args: argparse.Namespace) -> None:
+    if len(args.target) > 1:
+        raise ValueError(f"calibrate takes one --target; got {len(args.target)}")
+    data = read_table(args.file, args)
+    own = samples_of(data, args.target[0], None if args.group is None else data.labels(args.group))
+    test = None
+    if args.test is not None:
+        data, groups = read_table(args.test, args), None
+        if args.group is not None:
+            # A test set needs no groups; any that it has are compared with the calibration's.
+            with suppress(ot.ReadError):
+                groups = data.labels(args.group)
+        test = samples_of(data, args.target[0], groups)
+    # It may hold a second copy of the spectra, with the rows that were left out.
+    del data
+    run_job(
+        args,
+        own,
+        test,
+        resample=args.resample,
+        strategy=args.strategy,
+        folds=args.folds,
+        repeats=args.repeats,
+        max_components=args.max_components,
+        random_state=args.seed,
+        signal=args.signal,
+    )

@@ -1,0 +1,56 @@
+"""`overtone methods` and `overtone devices`."""
+
+import argparse
+from dataclasses import asdict
+from typing import Any
+
+import overtone as ot
+
+from .._native import core
+from ._console import aligned, say, write, write_json
+from ._options import AddCommand, add_json
+
+_LISTED = ("name", "family", "kind", "summary")
+_DESCRIBED = (*_LISTED, "class_name", "citation", "parameters", "inputs", "example")
+
+
+def register(add_command: AddCommand) -> None:
+    methods = add_command("methods", "list the methods, or describe one")
+    methods.set_defaults(run=_methods)
+    methods.add_argument("name", metavar="NAME", nargs="?", help="such as pp_savgol")
+    add_json(methods)
+    devices = add_command("devices", "show what can run the work, or why it cannot")
+    devices.set_defaults(run=_devices)
+    add_json(devices)
+
+
+def _entry(name: str, fields: tuple[str, ...]) -> dict[str, Any]:
+    info = core.method_info(name)
+    return {field: info[field] for field in fields}
+
+
+def _methods(args: argparse.Namespace) -> None:
+    if args.name is not None:
+        # Bytes that are not text would fail in the bindings, before the names are listed.
+        name = args.name.encode(errors="replace").decode()
+        if args.json:
+            write_json(_entry(name, _DESCRIBED))
+        else:
+            write([ot.describe(name)])
+        return
+    entries = [_entry(name, _LISTED) for name in ot.methods()]
+    if args.json:
+        write_json(entries)
+        return
+    for family in sorted({entry["family"] for entry in entries}):
+        members = [entry for entry in entries if entry["family"] == family]
+        say(family, *aligned([(m["name"], m["summary"]) for m in members], "  "))
+
+
+def _devices(args: argparse.Namespace) -> None:
+    found = ot.devices()
+    if args.json:
+        write_json([asdict(device) for device in found])
+    else:
+        rows = [(d.name, "available" if d.available else "absent", d.description) for d in found]
+        say(*aligned(rows))

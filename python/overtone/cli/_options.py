@@ -1,0 +1,54 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+
+AddCommand = Callable[[str, str], argparse.ArgumentParser]
+
+
+def whole(least: int, most: int = 2**63 - 1) -> Callable[[str], int]:
+    def whole_number(text: str) -> int:
+        value = int(text)
+        if not least <= value <= most:
+            bound = f"at least {least}" if value < least else f"at most {most}"
+            raise argparse.ArgumentTypeError(f"must be {bound}; got {value}")
+        return value
+
+    whole_number.__name__ = "whole number"
+    return whole_number
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON document instead")
+
+
+def add_outputs(parser: argparse.ArgumentParser, folder: str) -> None:
+    parser.add_argument(
+        "--out",
+        metavar="DIR",
+        default=folder,
+        help="folder for the model and the report (default: %(default)s)",
+    )
+    add_json(parser)
+
+
+def add_running(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("running").add_argument
+    add(
+        "--device",
+        choices=["auto", "cpu", "cuda", "webgpu", "scalar"],
+        default="auto",
+        help="a named device that is absent is an error (default: auto)",
+    )
+    add("--threads", type=whole(1, 1024), metavar="N", help="default: all that are allowed")
+    add("--trace", action="store_true", help="also say what ran where")
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading tables").add_argument
+    add("--separator", metavar="MARK", help="',', ';' or 'tab' (default: from the file)")
+    add("--decimal", metavar="MARK", help="'.' or ',' (default: from the file)")
+    add("--encoding", metavar="NAME", default="utf-8-sig", help="such as cp1252 (default: UTF-8)")
+    add("--id-column", metavar="COLUMN", help="the column that names the samples")
+    add("--channels", metavar="FIRST:LAST", help="headers of the first and last spectral columns")
+    add("--drop-incomplete", action="store_true", help="leave out spectra with a missing cell")

@@ -1,0 +1,93 @@
+"""The rows of a table that a command works on."""
+
+import argparse
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import overtone as ot
+
+from .._arrays import Flags, Floats
+from ._console import in_flags
+
+if TYPE_CHECKING:
+    from ..io import Dataset
+
+_POSITION = re.compile(r"sample (\d+), column \d+ \(counting from 0\)")
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Spectra that have a reference value. The API takes it in place of a Dataset."""
+
+    X: Floats
+    wavelengths: Floats | None
+    channel_names: list[str]
+    axis_unit: str | None
+    ids: list[str]
+    lines: list[int]
+    target: str
+    y: Floats
+    groups: list[str] | None
+    path: Path
+    axis: str
+    without_target: int
+    notes: list[str]
+
+
+def read_table(path: str, args: argparse.Namespace) -> "Dataset":
+    return ot.read(
+        path,
+        separator=args.separator,
+        decimal=args.decimal,
+        encoding=args.encoding,
+        id_column=args.id_column,
+        channels=args.channels,
+        drop_incomplete=args.drop_incomplete,
+    )
+
+
+def samples_of(
+    data: "Dataset", target: str, groups: list[str] | None = None, rows: Flags | None = None
+) -> Samples:
+    """Those of `rows`, or of all the rows, that have a value for the target."""
+    y = data.reference(target)
+    target = data._column(target)[0]
+    wanted = np.ones(len(y), dtype=bool) if rows is None else rows
+    keep = wanted & ~np.isnan(y)
+    if not keep.any():
+        raise ValueError(f"{data.path}: the column {target!r} has no values")
+    notes = [in_flags(note) for note in data.notes]
+    if missing := int(wanted.sum() - keep.sum()):
+        notes.append(f"Left out {missing} of {wanted.sum()} rows that have no value for {target}.")
+    return Samples(
+        X=data.X if keep.all() else data.X[keep],
+        wavelengths=data.wavelengths,
+        channel_names=data.channel_names,
+        axis_unit=data.axis_unit,
+        ids=list(compress(data.ids, keep)),
+        lines=list(compress(data._lines, keep)),
+        target=target,
+        y=y[keep],
+        groups=None if groups is None else list(compress(groups, keep)),
+        path=data.path,
+        axis=data.describe_axis(),
+        without_target=missing,
+        notes=notes,
+    )
+
+
+@contextmanager
+def blaming(source: "Samples | Dataset") -> Iterator[None]:
+    """Makes a refusal name the file and the sample, whose position the library only counts."""
+    try:
+        yield
+    except ValueError as error:
+        message = _POSITION.sub(lambda at: f"sample {source.ids[int(at[1])]!r}", str(error))
+        raise ValueError(f"{source.path}: {message}") from None

@@ -1,0 +1,109 @@
+"""What a calibration prints: lines for a person, or a document for a program."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import overtone as ot
+
+from ..report._findings import Findings
+from ..report._wording import counted, number
+from ._console import aligned
+from ._samples import Samples
+from ._trace import summarise_trace, trace_lines
+
+_MOST_SUSPECTS = 10
+
+Calls = Sequence[ot.KernelCall] | None
+
+
+def opening(own: Samples, test: Samples | None, notes: Sequence[str]) -> list[str]:
+    def described(samples: Samples) -> str:
+        return f"{counted(len(samples.ids), 'sample')} of {samples.path.name}: {samples.axis}"
+
+    lines = [f"Calibrating on {described(own)}"]
+    if own.groups:
+        lines.append(f"Keeping each of {counted(len(set(own.groups)), 'group')} together")
+    if test:
+        lines.append(f"Testing on {described(test)}")
+    return lines + [f"Note: {note}" for note in notes]
+
+
+def closing(found: Findings, calls: Calls) -> list[str]:
+    model, test = found.calibration, found.test
+    source = f"RMSEP in an outer loop of {found.folds} folds"
+    if len(spread := model.repeat_rmse) > 1:
+        source += f"; {number(spread.min())} to {number(spread.max())} over {len(spread)} repeats"
+    rows = [
+        ("Expected error", found.amount(model.expected_rmse), source),
+        ("Plain PLS", found.amount(model.plain_rmse), "in the same loop"),
+        ("The mean alone", found.amount(model.mean_rmse), "in the same loop"),
+        ("95% interval", f"+/-{found.amount(found.half_width)}", "for an average spectrum"),
+    ]
+    if test:
+        s, size = test.statistics, len(test.ids)
+        figures = {"SEP": s.sep, "bias": s.bias, "slope": s.slope, "R2": s.r2, "RPD": s.rpd}
+        listed = ", ".join(f"{name} {number(value)}" for name, value in figures.items())
+        rows += [
+            ("Test error", found.amount(s.rmsep), listed),
+            ("Test coverage", f"{test.covered} of {size}", "within their 95% interval"),
+            ("Test flags", f"{test.flagged} of {size}", "outside the domain"),
+        ]
+    lines = ["", f"{found.verdict}.", *aligned(rows, "  "), "", f"The model is {found.choice}."]
+    lines += [f"Warning: {warning}" for warning in found.warnings]
+    if model.suspects:
+        lines += ["", "Suspect samples, worst first; none was left out:"]
+        lines += [f"  {found.sample(s.row)}: {s.reason}" for s in model.suspects[:_MOST_SUSPECTS]]
+    if len(model.suspects) > _MOST_SUSPECTS:
+        lines.append(f"  and {len(model.suspects) - _MOST_SUSPECTS} more")
+    return lines if calls is None else [*lines, "", *trace_lines(calls)]
+
+
+def document(
+    found: Findings, own: Samples, test: Samples | None, checksums: Mapping[Path, str], calls: Calls
+) -> dict[str, Any]:
+    model, tested = found.calibration, found.test
+
+    def source(samples: Samples) -> dict[str, Any]:
+        return {
+            "file": str(samples.path),
+            "sha256": checksums.get(samples.path),
+            "n_samples": len(samples.ids),
+            "n_channels": samples.X.shape[1],
+            "axis": samples.axis,
+            "rows_without_target": samples.without_target,
+        }
+
+    test_figures = None
+    if test and tested:
+        test_figures = source(test) | asdict(tested.statistics)
+        test_figures |= {key: getattr(tested, key) for key in ("covered", "flagged", "copies")}
+    return {
+        "version": ot.__version__,
+        "target": own.target,
+        "data": source(own),
+        "predictable": model.predictable,
+        "verdict": f"{found.verdict}.",
+        "expected_rmse": model.expected_rmse,
+        "plain_rmse": model.plain_rmse,
+        "mean_rmse": model.mean_rmse,
+        "repeat_rmse": model.repeat_rmse,
+        "interval_half_width": found.half_width,
+        "outer_loop": asdict(ot.prediction_statistics(model.reference, model.held_out)),
+        "test": test_figures,
+        "warnings": found.warnings,
+        "suspects": [
+            {"id": entry.id, "line": own.lines[entry.row], "reason": entry.reason}
+            for entry in model.suspects
+        ],
+        "strategy": model.strategy,
+        "folds": found.folds,
+        "max_components": model.max_components,
+        "seed": model.random_state,
+        "recipes": [
+            {key: value for key, value in vars(recipe).items() if key != "curve"}
+            for recipe in model.recipes[:10]
+        ],
+        "trace": None if calls is None else summarise_trace(calls),
+    }

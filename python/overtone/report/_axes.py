@@ -1,0 +1,84 @@
+"""Where values lie along the side of a chart, and how that side is labelled."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._arrays import Floats
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LONGEST_NAME = 12
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    start: float
+    end: float
+    ticks: Sequence[tuple[float, str]]
+    root: bool = False
+
+    def place(self, values: ArrayLike) -> Floats:
+        """In percent of the way from `start` to `end`."""
+        fraction = (np.asarray(values, dtype=np.float64) - self.start) / (self.end - self.start)
+        return 100 * (np.sqrt(fraction) if self.root else fraction)
+
+
+def _extent(series: Sequence[ArrayLike]) -> tuple[float, float]:
+    values = np.concatenate([np.ravel(part) for part in series])
+    values = values[np.isfinite(values)]
+    low, high = float(values.min()), float(values.max())
+    size = max(abs(low), abs(high))
+    if size < 1e-300:
+        return -1, 1
+    # A range that is only rounding is not magnified.
+    return (low, high) if high - low > 1e-12 * size else (low - size / 2, high + size / 2)
+
+
+def _power(title: str, size: float) -> tuple[str, int]:
+    """A power of ten moves from the labels to the title when it would make them long."""
+    power = math.floor(math.log10(size))
+    if -3 < power < 5:
+        return title, 0
+    return f"{title} (×10{str(power).translate(_RAISED)})", power
+
+
+def linear(
+    title: str,
+    *series: ArrayLike,
+    margin: float = 0.05,
+    descending: bool = False,
+    whole: bool = False,
+) -> Axis:
+    """An axis that spans the series. With `whole`, ticks are whole numbers."""
+    low, high = _extent(series)
+    size, spare = max(abs(low), abs(high)), margin * (high - low)
+    low, high = (low if low == 0 and not whole else low - spare), high + spare
+    title, power = _power(title, size)
+    # A narrow range far from zero has long labels, so fewer of them fit.
+    least = (high - low) / (6.5 if size < 300 * (high - low) else 2.5)
+    least = max(least, 1) if whole else least
+    decade = 10.0 ** math.floor(math.log10(least))
+    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
+    decimals = max(power - math.floor(math.log10(step) + 1e-9), 0)
+    values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    ticks = [(v, f"{v / 10.0**power:.{decimals}f}".replace("-", "−")) for v in values]
+    return Axis(title, high, low, ticks) if descending else Axis(title, low, high, ticks)
+
+
+def square_root(title: str, *series: ArrayLike) -> Axis:
+    """From zero, for squared distances: one far sample does not squash the rest."""
+    high = _extent([[0], *series])[1]
+    title, power = _power(title, high)
+    rounded = [float(f"{high * part**2:.0e}") for part in (0, 0.25, 0.5, 0.72, 0.95)]
+    end = 1.12 * high
+    return Axis(title, 0, end, [(v, f"{v / 10.0**power:g}") for v in rounded if v <= end], True)
+
+
+def named(title: str, names: Sequence[str]) -> Axis:
+    """Names at 1, 2, 3 and so on, the first on top. A long one loses its middle."""
+    short = [name if len(name) <= _LONGEST_NAME else f"{name[:5]}…{name[-6:]}" for name in names]
+    return Axis(title, len(names) + 0.7, 0.3, list(enumerate(short, 1)))

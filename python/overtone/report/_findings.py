@@ -1,0 +1,123 @@
+"""What is said of a calibration, alike in the report and at the command line."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._calibration import Calibration, Recipe
+from ._evaluation import LEVEL, Evaluation
+from ._wording import counted, number, preprocessing_of, region_of
+
+# An error above this share of the mean's is an RPD below 1.5, which only tells high from low.
+_ROUGH = 2 / 3
+_MUCH_WORSE = 1.5
+_ROW_PAIR = re.compile(r"rows (\d+) and (\d+) \(counting from 1\)")
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A calibration and what is known around it. `write_report` explains the fields."""
+
+    calibration: Calibration
+    test: Evaluation | None = None
+    lines: Sequence[int] | None = None
+    notes: Sequence[str] = ()
+    unit: str | None = None
+
+    @property
+    def target(self) -> str:
+        return self.calibration.target or "the response"
+
+    @property
+    def folds(self) -> int:
+        return len(set(self.calibration.fold_ids.tolist()))
+
+    @property
+    def plain_recipe(self) -> Recipe:
+        whole = ("", 0, self.calibration.n_features)
+        return next(
+            r for r in self.calibration.recipes if (r.preprocessing, r.start, r.end) == whole
+        )
+
+    @property
+    def half_width(self) -> float:
+        """Of the 95% interval of the mean spectrum."""
+        centre = self.calibration.assess(self.calibration.mean_spectrum, LEVEL)
+        return float(centre.upper[0] - centre.lower[0]) / 2
+
+    @property
+    def grade(self) -> str:
+        """One of "good", "rough", "none" and "constant"."""
+        model = self.calibration
+        if model.reference.min() == model.reference.max():
+            return "constant"
+        if not model.predictable:
+            return "none"
+        return "rough" if model.expected_rmse > _ROUGH * model.mean_rmse else "good"
+
+    @property
+    def verdict(self) -> str:
+        # The name keeps its own letter case, as pH must.
+        name = self.calibration.target or "The response"
+        return {
+            "good": f"{name} can be predicted from these spectra",
+            "rough": f"{name} can be predicted from these spectra, but only roughly",
+            "none": f"{name} is not predictable from these spectra",
+            "constant": f"{name} is the same in every sample, so there is nothing to predict",
+        }[self.grade]
+
+    @property
+    def choice(self) -> str:
+        recipes = self.calibration.recipes
+        best = (
+            f"{preprocessing_of(recipes[0])}; {region_of(recipes[0], self.calibration.axis_unit)}; "
+            f"{counted(recipes[0].n_components, 'component')}"
+        )
+        tried = counted(len(recipes), "recipe")
+        if self.calibration.strategy == "best" or len(recipes) == 1:
+            return f"the best of {tried} ({best})"
+        return f"a blend of {tried}, weighted by their errors (best: {best})"
+
+    @property
+    def warnings(self) -> list[str]:
+        """Each once, with samples named rather than numbered."""
+
+        def named(pair: re.Match[str]) -> str:
+            return " and ".join(self.sample(int(row) - 1) for row in pair.groups())
+
+        own = [_ROW_PAIR.sub(named, note) for note in self.calibration.notes]
+        return list(dict.fromkeys([*own, *self._test_warnings(), *self.notes]))
+
+    def sample(self, row: int) -> str:
+        place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+        return f"sample {self.calibration.ids[row]} ({place})"
+
+    def amount(self, value: float) -> str:
+        return f"{number(value)}\u00a0{self.unit}" if self.unit else number(value)
+
+    def _test_warnings(self) -> list[str]:
+        test, found = self.test, []
+        if test is None:
+            return []
+        if test.copies:
+            rest = "so the test shows nothing about new samples"
+            if test.without_copies:
+                rest = (
+                    "so they are no independent test. On the other "
+                    f"{test.without_copies.n_samples:,} the RMSEP is "
+                    f"{self.amount(test.without_copies.rmsep)}"
+                )
+            are = "is an exact copy" if test.copies == 1 else "are exact copies"
+            found.append(
+                f"{test.copies:,} of the {len(test.ids):,} test spectra {are} of calibration "
+                f"spectra, {rest}."
+            )
+        # The second bound keeps rounding errors of an exact fit from being compared.
+        floor = max(self.calibration.expected_rmse, 1e-9 * self.calibration.mean_rmse)
+        if self.calibration.predictable and test.statistics.rmsep > _MUCH_WORSE * floor:
+            found.append(
+                f"The test error, {self.amount(test.statistics.rmsep)}, is well above the expected "
+                "error. The test samples may differ from the calibration samples, or have a wrong "
+                "reference value."
+            )
+        return found

@@ -1,0 +1,142 @@
+"""The report's tables: figures of merit, recipes, suspects and provenance."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from .._native import __version__
+from .._validation import prediction_statistics
+from ._findings import Findings
+from ._markup import Markup, table, tag
+from ._wording import counted, number, preprocessing_of, region_of, resolved, share
+
+_MOST_RECIPES = 8
+_MOST_SUSPECTS = 100
+_STATISTICS = {
+    "rmsep": ("RMSEP", "root mean squared error"),
+    "sep": ("SEP", "the error once the bias is removed"),
+    "bias": ("Bias", "mean of predicted less reference"),
+    "slope": ("Slope", "of reference on predicted; ideally 1"),
+    "r2": ("R²", "share of the variance explained"),
+    "rpd": ("RPD", "spread of the references over SEP"),
+}
+
+
+def _section(title: str, *content: str) -> Markup:
+    return tag("section", tag("h2", title), *content)
+
+
+def statistics(found: Findings) -> Markup:
+    model, test = found.calibration, found.test
+    columns = {
+        "This model, outer loop": prediction_statistics(model.reference, model.held_out),
+        "Plain PLS, outer loop": prediction_statistics(model.reference, model.plain_held_out),
+    }
+    if test:
+        columns["This model, test set"] = test.statistics
+    rows = [["Samples", *(f"{column.n_samples:,}" for column in columns.values())]]
+    for field, (name, meaning) in _STATISTICS.items():
+        cells = [number(getattr(column, field)) for column in columns.values()]
+        rows.append([tag("span", name, " ", tag("small", meaning)), *cells])
+    if test:
+        rows.append(["Within their 95% interval", "", "", f"{test.covered:,} of {len(test.ids):,}"])
+        rows.append(["Outside the domain", "", "", f"{test.flagged:,} of {len(test.ids):,}"])
+    note = (
+        f"The outer loop repeats the whole search {found.folds} times, each time without a share "
+        "of the samples, and predicts those. Plain PLS uses the whole spectrum as measured."
+    )
+    if len(model.repeat_rmse) > 1:
+        note += (
+            f" The table and charts show the first of {len(model.repeat_rmse)} repeats; the "
+            f"expected error pools them all. They range from {number(model.repeat_rmse.min())} to "
+            f"{number(model.repeat_rmse.max())}."
+        )
+    return _section("Figures of merit", table("merit", ["", *columns], rows), tag("p.note", note))
+
+
+def recipes(found: Findings) -> Markup:
+    model = found.calibration
+    shown, rest = model.recipes[:_MOST_RECIPES], model.recipes[_MOST_RECIPES:]
+    rows = [
+        [
+            tag("span", preprocessing_of(r), " ", tag("small", region_of(r, model.axis_unit))),
+            str(r.n_components),
+            number(r.rmsecv),
+            share(r.weight),
+        ]
+        for r in shown
+    ]
+    if rest:
+        rows.append([counted(len(rest), "other"), "", "", share(sum(r.weight for r in rest))])
+    return _section(
+        "What the search chose",
+        tag("p", f"The model is {found.choice}."),
+        table("recipes", ["Recipe", "Components", "RMSECV", "Weight"], rows),
+        tag(
+            "p.note",
+            "A recipe is PLS on one region after some preprocessing. SNV centres and scales each "
+            "spectrum; derivatives are Savitzky-Golay. RMSECV ranked them, and is optimistic.",
+        ),
+    )
+
+
+def suspects(found: Findings) -> Markup:
+    model = found.calibration
+    if not model.suspects:
+        return _section("Suspect samples", tag("p", "No calibration sample stands out."))
+    rows = [
+        [
+            tag("span", found.sample(entry.row), " ", tag("small", entry.reason)),
+            f"{model.reference[entry.row]:.12g}",
+            resolved(model.held_out[entry.row], model.expected_rmse),
+        ]
+        for entry in model.suspects[:_MOST_SUSPECTS]
+    ]
+    listed = "worst first" if len(rows) == len(model.suspects) else f"the worst {len(rows)} listed"
+    return _section(
+        "Suspect samples",
+        tag(
+            "p",
+            f"{counted(len(model.suspects), 'sample deserves', 'samples deserve')} a second look, "
+            f"{listed}. Check the reference value and the scan. None was left out of the model.",
+        ),
+        table("suspects", ["Sample", "Reference", "Predicted"], rows),
+    )
+
+
+def _python_call(found: Findings) -> str:
+    model = found.calibration
+    arrays = [name for name in ("wavelengths", "groups") if getattr(model, name) is not None]
+    settings = {
+        "random_state": model.random_state,
+        "strategy": model.strategy,
+        "folds": found.folds,
+        "max_components": model.max_components,
+        "repeats": len(model.repeat_rmse),
+    }
+    arguments = [f"{name}={name}" for name in arrays] + [f"{k}={v!r}" for k, v in settings.items()]
+    return f"overtone.calibrate(X, y, {', '.join(arguments)})"
+
+
+def provenance(
+    found: Findings, command: Sequence[str] | None, checksums: Mapping[str, str]
+) -> Markup:
+    model = found.calibration
+    folds = f"{found.folds} in the outer loop, dealt {counted(len(model.repeat_rmse), 'time')}"
+    if model.groups:
+        folds += "; each group stays in one fold"
+    if model.duplicates:
+        copies = counted(model.duplicates, "exact copy", "exact copies")
+        folds += f"; {copies} of other spectra kept in their originals' folds"
+    facts = [
+        ("Version", f"overtone {__version__} wrote this report"),
+        ("Seed", str(model.random_state)),
+        ("Folds", folds),
+        ("Search", f"{model.strategy}, up to {counted(model.max_components, 'component')}"),
+    ]
+    for name, checksum in checksums.items():
+        facts.append(("Data", tag("span", name, " ", tag("small", f"SHA-256 {checksum}"))))
+    return _section(
+        "How to reproduce it",
+        tag("pre", shlex.join(command) if command else _python_call(found)),
+        tag("dl", *(part for name, fact in facts for part in (tag("dt", name), tag("dd", fact)))),
+    )

@@ -1,0 +1,54 @@
+"""Numbers, counts and recipes as people read them."""
+
+import math
+import re
+
+from .._calibration import Recipe
+
+# Controls and direction overrides, which act on a terminal or a page, and undecodable bytes.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_DERIVATIVE = re.compile(r"savgol\(window_length=(\d+), deriv=([12])\)")
+
+
+def printable(text: str) -> str:
+    """The text on one line, with characters that would act rather than show spelled out."""
+    return _ACTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def number(value: float, digits: int = 3) -> str:
+    if not math.isfinite(value):
+        return "n/a"
+    if value == 0:
+        return "0"
+    rounded = f"{value:.{digits - 1}e}"
+    power = int(rounded.partition("e")[2])
+    return f"{value:.{max(digits - 1 - power, 0)}f}" if -5 < power < max(digits, 7) else rounded
+
+
+def resolved(value: float, error: float) -> str:
+    """With enough digits to show a difference well below `error`."""
+    ratio = abs(value) / error if error > 0 else 1e3
+    return number(value, 3 + int(math.log10(min(max(ratio, 1), 1e12))))
+
+
+def share(fraction: float) -> str:
+    return "<0.1%" if 0 < fraction < 0.001 else f"{fraction:.1%}"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def preprocessing_of(recipe: Recipe) -> str:
+    def words(step: str) -> str:
+        if found := _DERIVATIVE.fullmatch(step):
+            return f"{'first' if found[2] == '1' else 'second'} derivative over {found[1]} points"
+        return {"": "no preprocessing", "snv": "SNV"}.get(step, step)
+
+    return ", then ".join(map(words, recipe.preprocessing.split(" | ")))
+
+
+def region_of(recipe: Recipe, axis_unit: str | None) -> str:
+    if recipe.first_wavelength is None:
+        return f"channels {recipe.start + 1} to {recipe.end}"
+    return f"{recipe.first_wavelength:g} to {recipe.last_wavelength:g} {axis_unit or ''}".strip()
