@@ -1,0 +1,67 @@
+"""Time overtone beside its peers, and check that their answers agree.
+
+    python benchmarks/speed.py [--only SECTION ...] [--json FILE] [--whole-search]
+
+Tables are printed in Markdown as they are made. The exit status is 1 if an answer disagreed or a
+call failed. A missed target is marked in its table but is no error, as it depends on the machine.
+"""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from timings import calibration, fits, machine, methods, subsets
+from timings.report import Report, Skipped
+
+
+def sections(whole_search: bool) -> dict[str, Callable[[Report], None]]:
+    # Peers leave threads and processes behind, so the sections without them come first.
+    return {
+        "cores": subsets.on_all_cores,
+        "methods": methods.every_method,
+        "growth": calibration.growth,
+        "gpu-calibrate": calibration.on_gpu,
+        "subsets": subsets.on_one_core,
+        "gpu-subsets": subsets.on_gpu,
+        "large-fit": fits.large_fit,
+        "fits": fits.on_one_core,
+        "fits-all-cores": fits.on_all_cores,
+        "calibrate": partial(calibration.against_scikit_learn, whole=whole_search),
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--only", nargs="+", choices=list(sections(False)), help="sections to run")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
+    parser.add_argument(
+        "--whole-search",
+        action="store_true",
+        help="time all of scikit-learn's nested search, not one preprocessing for each core",
+    )
+    options = parser.parse_args()
+
+    start = time.perf_counter()
+    report = Report(machine.describe())
+    for name, section in sections(options.whole_search).items():
+        if options.only and name not in options.only:
+            continue
+        with report.guard(name):
+            try:
+                section(report)
+            except Skipped as reason:
+                report.skip(name, str(reason))
+        if options.json:
+            options.json.write_text(json.dumps(report.record(), indent=1) + "\n")
+    report.conclude(time.perf_counter() - start)
+    return 1 if report.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,109 @@
+"""`score_subsets` on one core, on all cores and on the GPU."""
+
+from functools import partial
+
+import overtone as ot
+
+from . import jax_peer, machine, peers, traces
+from .clock import Timed, race, timed
+from .data import Flags, Floats, Problem, simulated_problem
+from .report import DEVICE_TOLERANCE, Report, Skipped, duration, factor
+
+# Rows, channels, folds and components; subsets for overtone and for a peer; the target against
+# scikit-learn.
+_CASES = (
+    ((250, 50, 5, 10), 9600, 8, 500),
+    ((80, 700, 5, 10), 1920, 8, 60),
+    ((1000, 300, 5, 15), 1920, 4, 60),
+    ((10_000, 300, 10, 20), 480, 1, 300),
+)
+_BATCH_SHAPE = (1000, 300, 5, 15)
+_BATCH = 9600
+
+
+def _score(problem: Problem, masks: Flags, device: str = "cpu") -> Floats:
+    X, y, folds = problem.X, problem.y, problem.fold_ids
+    return ot.score_subsets(X, y, masks, folds, problem.components, device=device, progress=False)
+
+
+def _on_threads(problem: Problem, masks: Flags, threads: int) -> Timed:
+    with machine.threads(threads):
+        return timed(partial(_score, problem, masks), 1)
+
+
+def on_one_core(report: Report) -> None:
+    report.table(
+        "Scoring subsets on one core",
+        "Time per subset, for random halves of the channels. overtone's includes all that its "
+        "batch shares; a peer's is the same for any number, and is taken from the first few.",
+    )
+    for shape, count, peer_count, target in _CASES:
+        problem = simulated_problem(*shape)
+        masks = problem.random_masks(count)
+        ours = _on_threads(problem, masks, 1)
+        with machine.threads(1):
+            ways = peers.subset_ways(problem, masks[:peer_count])
+            others = race(report, f"subsets of {problem.shape}", ways, ours.result, problem.y)
+        each = ours.seconds / count
+        plain = others.best["scikit-learn"][0]
+        report.row(
+            {
+                "Shape, folds, components": "{}, {}, {}".format(problem.shape, *shape[2:]),
+                "Subsets": f"{count:,}",
+                "overtone": duration(each),
+                **others.cells(peers.NAMES),
+                "Over scikit-learn": factor(plain / each).at_least(factor(target)),
+                "Over the best peer": factor(others.least() / each).at_least(factor(10)),
+                "Disagreement": others.disagreement,
+            }
+        )
+
+
+def on_all_cores(report: Report) -> None:
+    if machine.CORES == 1:
+        raise Skipped("it needs several cores")
+    problem = simulated_problem(*_BATCH_SHAPE)
+    masks = problem.random_masks(_BATCH)
+    report.table("Scoring subsets on all cores", f"{_BATCH:,} subsets of {problem.shape}.")
+    many, one = (_on_threads(problem, masks, threads) for threads in (machine.CORES, 1))
+    enough = machine.CORES >= machine.TARGET_CORES
+    report.row(
+        {
+            "One core": duration(one.seconds),
+            f"{machine.CORES} cores": duration(many.seconds),
+            "Gain": factor(one.seconds / many.seconds).at_least(factor(10) if enough else None),
+            "Disagreement": report.disagreement("cores", one.result, many.result, problem.y, 0),
+        }
+    )
+    if not enough:
+        report.skip("cores: target", f"the gain of 10x is set for {machine.TARGET_CORES} cores")
+
+
+def on_gpu(report: Report) -> None:
+    machine.require_gpu()
+    problem = simulated_problem(*_BATCH_SHAPE)
+    masks = problem.random_masks(_BATCH)
+    report.table(
+        "Scoring subsets on the GPU",
+        f"{_BATCH:,} subsets of {problem.shape}, copies included. The target is for an H100 or "
+        "H200. The peer's time is scaled up from a smaller batch.",
+    )
+    call = partial(_score, problem, masks, "cuda")
+    gpu = timed(call, 1, warm=True)
+    ran = traces.traced(call)
+    cpu = _on_threads(problem, masks, machine.CORES)
+    ways = jax_peer.subset_ways(problem, masks) if jax_peer.available() else []
+    others = race(report, "subsets on the GPU", ways, gpu.result, problem.y)
+    others.best.update({peer: (t * _BATCH, way) for peer, (t, way) in others.best.items()})
+    report.row(
+        {
+            "GPU": duration(gpu.seconds).at_most(duration(0.016)),
+            f"{machine.CORES} cores": duration(cpu.seconds),
+            **others.cells([jax_peer.NAME]),
+            "Disagreement with the CPU": report.disagreement(
+                "subsets on the GPU", gpu.result, cpu.result, problem.y, DEVICE_TOLERANCE
+            ),
+            "With the peer": others.disagreement,
+            "Trace": traces.summary(ran),
+        }
+    )
