@@ -46,6 +46,11 @@ def _power(title: str, size: float) -> tuple[str, int]:
     return f"{title} (×10{str(power).translate(_RAISED)})", power
 
 
+def _round_step(least: float) -> float:
+    decade = 10.0 ** math.floor(math.log10(least))
+    return next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
+
+
 def linear(
     title: str,
     *series: ArrayLike,
@@ -59,12 +64,12 @@ def linear(
     low, high = (low if low == 0 and not whole else low - spare), high + spare
     title, power = _power(title, size)
     # A narrow range far from zero has long labels, so fewer of them fit.
-    least = (high - low) / (6.5 if size < 300 * (high - low) else 2.5)
-    least = max(least, 1) if whole else least
-    decade = 10.0 ** math.floor(math.log10(least))
-    step = next(decade * factor for factor in (1, 2, 5, 10) if decade * factor >= least)
+    for most in (7.5,) if size < 300 * (high - low) else (2.5, 5):
+        step = _round_step(max((high - low) / most, 1 if whole else 0))
+        values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        if len(values) > 1:
+            break
     decimals = max(power - math.floor(math.log10(step) + 1e-9), 0)
-    values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
     ticks = [(v, f"{v / 10.0**power:.{decimals}f}".replace("-", "−")) for v in values]
     return Axis(title, high, low, ticks) if descending else Axis(title, low, high, ticks)
 

@@ -74,7 +74,10 @@ def error_curves(found: Findings) -> Markup:
         linear("Components", counts, whole=True, margin=0.03),
         linear("RMSECV", [0], best.curve, plain.curve),
     )
-    for style, label, recipe in (("plain", "Plain PLS", plain), ("own", "Best recipe", best)):
+    curves = [("plain", "Plain PLS", plain), ("own", "Best recipe", best)]
+    if best is plain:
+        curves = [("own", "Plain PLS, which is the best recipe", best)]
+    for style, label, recipe in curves:
         titles = [
             f"{label}, {counted(count, 'component')}: {number(error)}"
             for count, error in enumerate(recipe.curve)
@@ -123,9 +126,9 @@ def coefficients(found: Findings) -> Markup:
         charts.append(chart.markup("strip", title, gutter))
     return _figure(
         "Coefficients over the spectrum",
-        f"A prediction is {resolved(model.intercept, model.expected_rmse)} plus the sum of each "
-        "coefficient times its channel. Derivatives and regions are folded in. A large "
-        "coefficient may cancel an interference rather than mark a band.",
+        "A prediction is an intercept plus the sum of each coefficient times its channel. "
+        "Derivatives and regions are folded in. A large coefficient may cancel an interference "
+        "rather than mark a band.",
         *charts,
     )
 

@@ -8,8 +8,8 @@ from .._calibration import Calibration, Recipe
 from ._evaluation import LEVEL, Evaluation
 from ._wording import counted, number, preprocessing_of, region_of
 
-# An error above this share of the mean's is an RPD below 1.5, which only tells high from low.
-_ROUGH = 2 / 3
+# An error above this share of the mean's is an RPD below about 2, fit only for screening.
+_ROUGH = 0.5
 _MUCH_WORSE = 1.5
 _ROW_PAIR = re.compile(r"rows (\d+) and (\d+) \(counting from 1\)")
 
@@ -57,13 +57,11 @@ class Findings:
 
     @property
     def verdict(self) -> str:
-        # The name keeps its own letter case, as pH must.
-        name = self.calibration.target or "The response"
         return {
-            "good": f"{name} can be predicted from these spectra",
-            "rough": f"{name} can be predicted from these spectra, but only roughly",
-            "none": f"{name} is not predictable from these spectra",
-            "constant": f"{name} is the same in every sample, so there is nothing to predict",
+            "good": f"These spectra can predict {self.target}",
+            "rough": f"These spectra can predict {self.target}, but only roughly",
+            "none": f"These spectra cannot predict {self.target}",
+            "constant": f"There is nothing to predict: {self.target} is the same in every sample",
         }[self.grade]
 
     @property

@@ -23,9 +23,10 @@ def _explanation(found: Findings) -> str:
     if found.grade == "constant":
         return "A calibration needs samples whose reference values differ. Check the column."
     if found.grade == "none":
+        hint = " Check the suspect samples: a wrong value can hide a relation."
         return (
-            "On samples that it had not seen, the model did no better than chance would, compared "
-            "with always answering the mean. Do not use its predictions."
+            "On samples that it had not seen, the model was not clearly better than always "
+            f"answering the mean. Do not use its predictions.{hint if model.suspects else ''}"
         )
     text = (
         f"On new samples like these, expect an error of about {found.amount(model.expected_rmse)}. "

@@ -121,7 +121,7 @@ def provenance(
     found: Findings, command: Sequence[str] | None, checksums: Mapping[str, str]
 ) -> Markup:
     model = found.calibration
-    folds = f"{found.folds} in the outer loop, dealt {counted(len(model.repeat_rmse), 'time')}"
+    folds = f"{found.folds} in the outer loop; {counted(len(model.repeat_rmse), 'repeat')}"
     if model.groups:
         folds += "; each group stays in one fold"
     if model.duplicates:

@@ -49,6 +49,8 @@ def preprocessing_of(recipe: Recipe) -> str:
 
 
 def region_of(recipe: Recipe, axis_unit: str | None) -> str:
+    if recipe.end - recipe.start == 1:
+        return f"channel {recipe.end}"
     if recipe.first_wavelength is None:
         return f"channels {recipe.start + 1} to {recipe.end}"
     return f"{recipe.first_wavelength:g} to {recipe.last_wavelength:g} {axis_unit or ''}".strip()
