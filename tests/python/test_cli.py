@@ -320,6 +320,12 @@ def test_another_axis_or_signal_is_refused_or_converted_on_request(run, meat):
     assert document(run(f"{FIT} --test test.csv --resample --json"))["test"]["n_samples"] == 20
 
 
+def test_a_refused_axis_comes_with_the_readers_note(run, meat):
+    run(FIT)
+    result = run("predict fat.ovt test.csv", test=meat.rename(columns={"850": "85O"}))
+    refused(result, "axis is not the model's", "85O")
+
+
 def test_predict_explains_a_plain_method(run, tecator):
     ot.create("pls", n_components=2).fit(tecator.X, tecator.reference("fat")).save("pls.ovt")
     refused(run("predict pls.ovt test.csv"), "PLS, not a calibration")

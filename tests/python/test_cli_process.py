@@ -59,3 +59,8 @@ def test_standard_output_on_a_full_disk():
         done = subprocess.run([*OVERTONE, "methods"], **CAPTURED | {"stdout": full})
     assert done.returncode == 1
     assert done.stderr == "overtone: standard output: No space left on device\n"
+
+
+def test_a_closed_standard_error_does_not_spill_into_the_output():
+    done = subprocess.run([*OVERTONE, "methods", "x"], preexec_fn=lambda: os.close(2), **CAPTURED)
+    assert (done.returncode, done.stdout) == (1, "")

@@ -44,6 +44,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    # With standard error closed, print would fall back on standard output and spoil the CSV.
+    sys.stderr = sys.stderr or io.StringIO()
     try:
         if sys.stdout is None:
             raise OSError("standard output is closed")

@@ -6,7 +6,7 @@ from contextlib import suppress
 import overtone as ot
 
 from ._job import run_job
-from ._options import AddCommand, add_outputs, add_reading, add_running, whole
+from ._options import AddCommand, add_outputs, add_reading, add_running, add_signal, whole
 from ._samples import read_table, samples_of
 
 
@@ -18,7 +18,7 @@ def register(add_command: AddCommand) -> None:
     add("--target", metavar="COLUMN", required=True, action="append", help="the values to predict")
     add("--test", metavar="FILE", help="other samples with the same target, to test the model on")
     add("--group", metavar="COLUMN", help="rows with one label, such as replicates, stay together")
-    add("--signal", metavar="NAME", help="what the spectra hold, such as absorbance")
+    add_signal(parser, "what the spectra hold, such as absorbance")
     add("--resample", action="store_true", help="interpolate test spectra that have another axis")
     add_outputs(parser, ".")
 

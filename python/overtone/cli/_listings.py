@@ -7,6 +7,7 @@ from typing import Any
 import overtone as ot
 
 from .._native import core
+from ..report._wording import printable
 from ._console import aligned, say, write, write_json
 from ._options import AddCommand, add_json
 
@@ -17,7 +18,9 @@ _DESCRIBED = (*_LISTED, "class_name", "citation", "parameters", "inputs", "examp
 def register(add_command: AddCommand) -> None:
     methods = add_command("methods", "list the methods, or describe one")
     methods.set_defaults(run=_methods)
-    methods.add_argument("name", metavar="NAME", nargs="?", help="such as pp_savgol")
+    methods.add_argument(
+        "name", metavar="NAME", nargs="?", type=printable, help="such as pp_savgol"
+    )
     add_json(methods)
     devices = add_command("devices", "show what can run the work, or why it cannot")
     devices.set_defaults(run=_devices)
@@ -31,12 +34,10 @@ def _entry(name: str, fields: tuple[str, ...]) -> dict[str, Any]:
 
 def _methods(args: argparse.Namespace) -> None:
     if args.name is not None:
-        # Bytes that are not text would fail in the bindings, before the names are listed.
-        name = args.name.encode(errors="replace").decode()
         if args.json:
-            write_json(_entry(name, _DESCRIBED))
+            write_json(_entry(args.name, _DESCRIBED))
         else:
-            write([ot.describe(name)])
+            write([ot.describe(args.name)])
         return
     entries = [_entry(name, _LISTED) for name in ot.methods()]
     if args.json:

@@ -3,6 +3,8 @@
 import argparse
 from collections.abc import Callable
 
+from ..report._wording import printable
+
 AddCommand = Callable[[str, str], argparse.ArgumentParser]
 
 
@@ -16,6 +18,10 @@ def whole(least: int, most: int = 2**63 - 1) -> Callable[[str], int]:
 
     whole_number.__name__ = "whole number"
     return whole_number
+
+
+def add_signal(parser: argparse.ArgumentParser, words: str) -> None:
+    parser.add_argument("--signal", metavar="NAME", type=printable, help=words)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ import overtone as ot
 
 from ..report._wording import counted
 from ._console import in_flags, remark, write
-from ._options import AddCommand, add_reading
+from ._options import AddCommand, add_reading, add_signal
 from ._samples import blaming, read_table
 
 _FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-].", re.DOTALL)
@@ -31,7 +31,7 @@ def register(add_command: AddCommand) -> None:
     add("file", metavar="FILE", help="a table with one spectrum per row")
     add("--level", type=_level, default=0.95, help="of the intervals and flags (default: 0.95)")
     add("--resample", action="store_true", help="interpolate spectra that have another axis")
-    add("--signal", metavar="NAME", help="what the spectra hold; refused if not the model's")
+    add_signal(parser, "what the spectra hold; refused if not the model's")
     add_reading(parser)
 
 

@@ -90,4 +90,6 @@ def blaming(source: "Samples | Dataset") -> Iterator[None]:
         yield
     except ValueError as error:
         message = _POSITION.sub(lambda at: f"sample {source.ids[int(at[1])]!r}", str(error))
+        # What the reader assumed, such as a mistyped header being no channel, may be the cause.
+        message = ". Note: ".join([message, *(note.rstrip(".") for note in source.notes)])
         raise ValueError(f"{source.path}: {message}") from None

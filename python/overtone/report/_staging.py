@@ -1,5 +1,6 @@
 """Replacing files only once all their successors are complete."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,7 @@ def staged(*paths: Path) -> Iterator[list[Path]]:
             for draft, path in zip(drafts, paths, strict=True):
                 draft.replace(path)
     except OSError as error:
+        # A draft's name would mean nothing to the caller.
         if error.errno is None:
-            raise
-        # The draft's name would mean nothing to the caller.
+            raise OSError(re.sub(r"\.overtone-\w+/", "", str(error))) from None
         raise OSError(error.errno, error.strerror, str(paths[0])) from None
