@@ -90,9 +90,7 @@ void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const
   const Index errors_per_job = problem_.plan.bin_count() * problem_.errors_per_part();
   const Index most = block_size(problem_);
   for (Index start = 0; start < count;) {
-    // Short enough to show progress. Results do not depend on where blocks end.
-    const Index size =
-        std::min({count - start, most, task.empty() ? most : runner_->jobs_per_second()});
+    const Index size = std::min(count - start, most);
     std::vector<Job> jobs(size);
     Storage errors(outputs.errors ? size * errors_per_job : 0);
     parallel_ranges(context_, size, kGrain, [&](Index first, Index last) {
@@ -105,7 +103,10 @@ void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const
       }
     });
     for (std::span<Job> waiting = jobs; !waiting.empty();) {
-      const std::span<Job> ready = make_room(problem_, outputs, waiting);
+      // Few enough to show progress. Results do not depend on which jobs run together.
+      const Index limit = task.empty() ? most : runner_->jobs_per_second(waiting);
+      const std::span<Job> ready =
+          make_room(problem_, outputs, waiting.first(std::min(limit, std::ssize(waiting))));
       runner_->run(outputs, ready);
       parallel_ranges(context_, std::ssize(ready), outputs.models ? 1 : kGrain,
                       [&](Index first, Index last) {

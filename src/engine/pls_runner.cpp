@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "offload/plugins.h"
 #include "overtone/error.h"
 
 namespace overtone {
@@ -54,6 +55,16 @@ void PlsRunner::choose_device(std::span<const Job> jobs) {
   if (problem_.form == Form::kDeflation) {
     placement_ = {&scalar_backend(), Device::kScalar, "only the scalar back end deflates"};
   }
+  if (placement_.device == Device::kCuda) {
+    // A cautious first round would leave a GPU nearly idle for as long as many batches take.
+    const double work = costs_.choose(Device::kCuda, jobs[sample].variant).variant;
+    jobs_per_second_ = static_cast<Index>(open_cuda().peak_rate / (2 * work)) + 1;
+  }
+}
+
+Index PlsRunner::jobs_per_second(std::span<const Job> jobs) {
+  if (placement_.backend == nullptr) choose_device(jobs);
+  return jobs_per_second_;
 }
 
 void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {

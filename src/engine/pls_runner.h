@@ -11,8 +11,9 @@ class PlsRunner {
   PlsRunner(const Context& context, const PlsProblem& problem);
 
   void run(Outputs outputs, std::span<Job> jobs);
-  /// About how many jobs would take a second, going by the last call.
-  Index jobs_per_second() const { return jobs_per_second_; }
+  /// About how many jobs would take a second, going by the last call. Before the first, the
+  /// device is chosen for jobs like these.
+  Index jobs_per_second(std::span<const Job> jobs);
 
  private:
   void choose_device(std::span<const Job> jobs);
