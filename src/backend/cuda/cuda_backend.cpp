@@ -1,0 +1,90 @@
+#include "backend/cuda/distances.h"
+#include "backend/cuda/factorisations.h"
+#include "backend/cuda/gemm.h"
+#include "backend/cuda/pls_workspace.h"
+#include "backend/cuda/transfer.h"
+
+namespace overtone::cuda {
+namespace {
+
+Matrix multiply(Queue& queue, MatrixView a, Transpose a_op, MatrixView b, Transpose b_op) {
+  const bool flip_a = a_op == Transpose::kYes;
+  const bool flip_b = b_op == Transpose::kYes;
+  const Index rows = flip_a ? a.cols : a.rows;
+  const Index depth = flip_a ? a.rows : a.cols;
+  const Index cols = flip_b ? b.rows : b.cols;
+  const bool same =
+      a.data == b.data && a.rows == b.rows && a.cols == b.cols && a.stride == b.stride;
+  const Buffer<double> left = upload_matrix(queue, a, padded_stride(a.cols));
+  const Buffer<double> right =
+      same ? Buffer<double>() : upload_matrix(queue, b, padded_stride(b.cols));
+  const Buffer<double> out(queue, rows * cols);
+  SlicedGemm(queue, {left.data(), padded_stride(a.cols), flip_a},
+             {(same ? left : right).data(), padded_stride(b.cols), !flip_b}, out.data(), rows, cols,
+             depth, SlicedGemm::slices_for(rows, cols, depth))
+      .run(queue);
+  return download_matrix(queue, out, rows, cols);
+}
+
+Matrix compare_rows(Queue& queue, MatrixView a, MatrixView b) {
+  const Buffer<double> left = upload_matrix(queue, a, a.cols);
+  const Buffer<double> right = upload_matrix(queue, b, b.cols);
+  const Buffer<double> out(queue, a.rows * b.rows);
+  squared_distances(queue, {left.data(), a.rows, a.cols}, {right.data(), b.rows, b.cols},
+                    out.data());
+  return download_matrix(queue, out, a.rows, b.rows);
+}
+
+/// Each call has a queue of its own, so threads can call at once.
+template <class Kernel, class... Arguments>
+auto on_gpu(const Context& context, Kernel kernel, Arguments... arguments) {
+  const OnOurGpu selected;
+  Queue queue(context);
+  return kernel(queue, arguments...);
+}
+
+class CudaBackend final : public Backend {
+ public:
+  std::string name(const Context& /*context*/) const override { return gpu().description; }
+
+  Matrix product(const Context& context, MatrixView a, Transpose a_op, MatrixView b,
+                 Transpose b_op) override {
+    return on_gpu(context, multiply, a, a_op, b, b_op);
+  }
+  Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) override {
+    return on_gpu(context, compare_rows, a, b);
+  }
+  EigenPairs symmetric_eigen(const Context& context, MatrixView a) override {
+    return on_gpu(context, solver_eigen, a);
+  }
+  Svd svd(const Context& context, MatrixView a) override { return on_gpu(context, solver_svd, a); }
+  Qr qr(const Context& context, MatrixView a) override { return on_gpu(context, solver_qr, a); }
+  Matrix cholesky(const Context& context, MatrixView a) override {
+    return on_gpu(context, solver_cholesky, a);
+  }
+  Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op,
+                          MatrixView b) override {
+    return on_gpu(context, blas_solve_triangular, lower, op, b);
+  }
+
+  std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
+    const OnOurGpu selected;
+    return std::make_unique<Workspace>(problem);
+  }
+
+  Traffic take_traffic() override { return std::exchange(traffic(), {}); }
+};
+
+}  // namespace
+}  // namespace overtone::cuda
+
+extern "C" __attribute__((visibility("default"))) void overtone_open_plugin(
+    overtone::PluginReport* report) {
+  static overtone::cuda::CudaBackend backend;
+  try {
+    const overtone::cuda::Gpu& gpu = overtone::cuda::gpu();
+    *report = {&backend, gpu.description, gpu.peak_rate, gpu.memory_bytes};
+  } catch (const overtone::DeviceError& error) {
+    report->description = error.what();
+  }
+}

@@ -1,0 +1,71 @@
+#include "backend/cuda/pls_workspace.h"
+
+#include <deque>
+
+#include "backend/cuda/lockstep.h"
+#include "core/parallel.h"
+
+namespace overtone::cuda {
+namespace {
+
+constexpr Index kSmallestBudget = Index{1} << 16;
+constexpr std::size_t kGroupsAtOnce = 4;
+
+}  // namespace
+
+Workspace::Workspace(const PlsProblem& problem)
+    : problem_(problem), queue_(Context{}), budget_(memory_limit() / 32) {}
+
+void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs jobs) {
+  const OnOurGpu selected;
+  queue_.set_context(context);
+  if (!resident_) resident_.emplace(queue_, problem_);
+  try {
+    if (form == Form::kGram) resident_->grams();
+  } catch (const OutOfMemory&) {
+    // The engine will pose them again in the Data form, which needs no more than X.
+    for (Job* job : jobs) job->lost = 1;
+    return;
+  }
+
+  std::deque<std::unique_ptr<JobGroup>> running;
+  const auto deliver_down_to = [&](std::size_t count) {
+    for (; running.size() > count; running.pop_front()) running.front()->deliver();
+  };
+  while (!jobs.empty()) {
+    deliver_down_to(kGroupsAtOnce - 1);
+    try {
+      running.push_back(start_group(form, outputs, jobs));
+      jobs = jobs.subspan(running.back()->jobs().size());
+    } catch (const OutOfMemory&) {
+      if (running.empty() && budget_ <= kSmallestBudget) throw;
+      if (running.empty()) budget_ /= 2;
+      deliver_down_to(0);
+    }
+  }
+  deliver_down_to(0);
+}
+
+std::unique_ptr<JobGroup> Workspace::start_group(Form form, Outputs outputs, Jobs jobs) {
+  const TestedSets* tested = outputs.errors || outputs.predictions ? &resident_->tested() : nullptr;
+  jobs = jobs.first(JobGroup::how_many(problem_, tested, outputs, jobs, budget_));
+  auto group = std::make_unique<JobGroup>(queue_, problem_, tested, outputs, jobs);
+  const FitLayout layout =
+      make_layout(problem_, form, outputs, group->length(), group->view_length());
+  const FitList list(problem_, jobs);
+  const std::span fits(list.fits());
+
+  const Index bytes = std::ssize(fits) * Lockstep::bytes_per_fit(*resident_, form, layout);
+  const Index size = ceil_div(std::ssize(fits), ceil_div(bytes, budget_));
+  for (Index first = 0; first < std::ssize(fits); first += size) {
+    Lockstep chunk(*resident_, form, layout, *group,
+                   fits.subspan(first, std::min(size, std::ssize(fits) - first)));
+    chunk.fit();
+    if (tested != nullptr) chunk.test();
+    if (outputs.models) chunk.export_models();
+  }
+  group->pool();
+  return group;
+}
+
+}  // namespace overtone::cuda
