@@ -1,40 +1,61 @@
 #include <algorithm>
+#include <cmath>
 
 #include "backend/pls_cost.h"
 
 namespace overtone {
 namespace {
 
+// Measured on an H100 and an H200, in the multiply-adds that they could do in the same time. On
+// cards with slow float64 these overstate everything but arithmetic, which then dominates.
+constexpr double kMicrosecond = 3.3e7;
+constexpr double kPerRead = 80;
+constexpr double kPerTerm = 1.5;
+
 double real(Index count) { return static_cast<double>(count); }
 
 }  // namespace
 
-// Gram matrices may take eight times as much memory as the data, or 2 GB.
+// Gram matrices may take twice as much memory as the data, or 2 GB.
 bool PlsCosts::gpu_serves(Form form) const {
   if (form != Form::kGram) return form == Form::kData;
   const Index folds = std::ssize(problem_.plan.folds());
   const double p = real(problem_.x.cols);
-  return folds <= 64 && real(problem_.plan.size() + folds) * p * p <=
-                            8 * std::max(0x1p25, real(problem_.x.size()));
+  const Index matrices = problem_.plan.size() + (folds > 0 ? folds : problem_.plan.size());
+  return folds <= 1024 && real(matrices) * p * p <= std::max(0x1p28, 2 * real(problem_.x.size()));
 }
 
-// The GPU multiplies by whole matrices, whatever columns a fit uses, and in tiles of 64 fits.
 FormCost PlsCosts::gpu_cost(Form form, double k) const {
   const double n = real(problem_.x.rows);
-  const double p = real(problem_.x.cols);
+  const double p = 64 * std::ceil(real(problem_.x.cols) / 64);
   const double a = real(problem_.components);
+  const double q = real(problem_.responses);
   const double splits = real(problem_.plan.size());
   const double variants = real(problem_.expected_variants);
-  const double moments = 160 * n * p * splits;
-  const double recursion = 80 * splits * a * (a + 12) * k;
+  const bool partition = problem_.plan.is_partition();
+  const double rows = partition ? n : train_rows_;
+
+  const double listing = kMicrosecond * (600 + 0.02 * rows + (partition ? 0 : 1e-3 * splits * n));
+  const double setup = listing + kPerRead * (2 * n + (1 + real(problem_.y.cols)) * rows) * p;
+  const double testing = 3 * test_rows_ * (k + 32) * 16 * std::ceil(a / 16) * q;
+  const double recursion = kPerRead * splits * a * (q * a + 12) * (k + 16);
+  const double own = 0.15 * kMicrosecond + testing + recursion;
+  // Products take whole rows, whatever columns a fit uses. However few fits there are, each step
+  // also reads its matrices once, and waits for sums of p terms.
+  const auto steps = [&](double work_per_fit, double reads) {
+    const double least = kPerRead * reads + kMicrosecond * (10 + 0.02 * p);
+    return a * std::max(splits * work_per_fit, least / variants);
+  };
+
   if (form == Form::kGram) {
-    const double rows = problem_.plan.is_partition() ? n : train_rows_;
-    const double padding = std::max(1.0, 64 / variants);
-    return {form, moments + 1.4 * rows * p * p,
-            1.4 * padding * a * p * (splits * p + test_rows_) + recursion};
+    const double pieces = partition ? real(std::ssize(problem_.plan.folds())) + 12 : 4;
+    return {form, setup + (0.8 * kPerTerm * rows + 0.5 * kPerRead * splits * pieces) * p * p,
+            own + steps(kPerTerm * p * p, splits * p * p)};
   }
-  const double padding = std::max(1.0, 64 / (variants * splits));
-  return {form, moments, (2.8 * padding * p + 400) * a * splits * n + 2 * recursion};
+  const double passes = variants * splits <= 1 ? 1 : 2;
+  return {form, setup,
+          own + a * kPerRead * splits * a * k / 2 +
+              steps((2 * kPerTerm * p + 4 * kPerRead) * n, passes * n * p)};
 }
 
 }  // namespace overtone

@@ -10,8 +10,8 @@ namespace {
 
 // Typical figures for a current server. Only the GPU's arithmetic rate is read from the machine.
 constexpr double kCoreRate = 2.2e10;
-constexpr double kFastestGpuRate = 3e13;
-constexpr double kCudaStartSeconds = 0.5;
+constexpr double kFastestGpuRate = 3.3e13;
+constexpr double kCudaStartSeconds = 0.3;
 constexpr double kLaunchSeconds = 6e-6;
 constexpr double kGpuCallSeconds = 2e-4;
 constexpr double kCopyRatePerThread = 5e9;
