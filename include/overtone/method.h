@@ -122,8 +122,9 @@ class Step {
   Record state() const;
   Value apply(std::string_view operation, const Context& context, const Inputs& inputs) const;
 
-  /// The axis of what `transform` returns; empty if its columns are not channels.
-  virtual Vector output_axis(Span /*axis*/) const { return {}; }
+  /// The axis of what `transform` returns; empty if its columns are not channels. A result that is
+  /// declared to have the input's features keeps the axis.
+  virtual Vector output_axis(Span axis) const;
   /// The map that `transform` applies, if it is linear.
   virtual std::optional<BandOperator> linear_operator() const { return std::nullopt; }
 

@@ -37,5 +37,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         from ._classes import restore
 
         return restore(root["content"])
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"cannot load {os.fspath(path)}: an entry is missing or wrong: {error}") from None
     except ValueError as error:
         raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None

@@ -25,6 +25,15 @@ Vector numbers_in(const Value& value) {
   return scalar ? Vector{value.as<double>()} : Vector{};
 }
 
+/// The member of a parameter with several types takes any value, so this does its checking.
+bool is_one_of(const Value& value, std::string_view types) {
+  const auto allows = [&](const char* type) { return types.find(type) != std::string_view::npos; };
+  const std::size_t dimensions = value.shape().size();
+  if (dimensions == 0) return value.get_if<std::string>() != nullptr && allows("text");
+  return dimensions == 1 ? allows("numbers") || allows("integers")
+                         : dimensions == 2 && allows("matrix");
+}
+
 }  // namespace
 
 const ParameterInfo* MethodInfo::find_parameter(std::string_view wanted) const {
@@ -73,6 +82,9 @@ void ParameterInfo::check(const Value& value) const {
     if (std::ranges::find(choices, *words) == choices.end()) {
       refuse("must be ", range(), "; got '", *words, "'");
     }
+  }
+  if (type.find('|') != std::string::npos && !value.is_none() && !is_one_of(value, type)) {
+    refuse("must be of the type ", type, "; got ", value.describe());
   }
   for (const double number : numbers_in(value)) {
     require(std::isfinite(number), "must be finite; got ", number);

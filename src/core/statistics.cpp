@@ -122,6 +122,12 @@ double student_quantile(double probability, double freedom) {
                        probability - 0.5);
 }
 
+bool beats_chance(double squares, double mean_squares, Index samples) {
+  const auto freedom = static_cast<double>(std::max<Index>(samples - 2, 1));
+  const double share = squares / mean_squares;
+  return share < 0.95 && beta_probability(freedom / 2, 0.5, share, 1 - share) < 0.01;
+}
+
 double held_out_limit(Span sorted, double level, double power) {
   const auto n = static_cast<double>(sorted.size());
   const double rank = std::max(1.0, std::ceil((n + 1) * level - 1e-9));

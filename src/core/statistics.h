@@ -25,6 +25,10 @@ double chi_squared_quantile(double probability, double freedom);
 double f_quantile(double probability, double numerator_freedom, double denominator_freedom);
 double student_quantile(double probability, double freedom);
 
+/// Whether a held-out sum of squared errors is below that of the mean by more than chance would put
+/// it in one case of a hundred, and by enough to matter. `samples` counts independent ones.
+bool beats_chance(double squares, double mean_squares, Index samples);
+
 /// The value that a new draw stays below with probability `level`, given held-out magnitudes in
 /// ascending order: the order statistic of rank ceil((n + 1) level), as in conformal prediction.
 /// Levels beyond the largest rank extend it by the tail of |Student's t| raised to `power`.

@@ -104,6 +104,12 @@ Value Step::apply(std::string_view operation, const Context& context, const Inpu
   });
 }
 
+Vector Step::output_axis(Span axis) const {
+  const OperationInfo* transform = info().find_operation("transform");
+  const bool kept = transform != nullptr && transform->shape.back() == "features";
+  return kept ? Vector(axis.begin(), axis.end()) : Vector();
+}
+
 void Step::warn(const Context& context, const std::string& message) const {
   context.warn(info().name + ": " + message);
 }

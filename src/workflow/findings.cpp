@@ -38,10 +38,8 @@ bool beats_the_mean(double rmse, double mean_rmse, Span y, const Units& units) {
   // Scans of one sample share a reference value, and are one piece of evidence between them.
   std::set<std::pair<Index, double>> references;
   for (std::size_t i = 0; i < y.size(); ++i) references.emplace(units.of_row[i], y[i]);
-  const auto freedom = static_cast<double>(references.size() - 2);
-  const double gain = std::pow(mean_rmse / rmse, 2) - 1;
-  return std::ranges::min(y) < std::ranges::max(y) && gain > 0.05 &&
-         freedom * gain > f_quantile(0.99, 1, freedom);
+  return std::ranges::min(y) < std::ranges::max(y) &&
+         beats_chance(rmse * rmse, mean_rmse * mean_rmse, std::ssize(references));
 }
 
 List find_suspects(Span errors, Span y, const Domain& domain, const Distances& held_out) {
@@ -126,7 +124,7 @@ std::optional<std::string> find_replicates(const Context& context, const Inputs&
     same_value += twin ? 1 : 0;
   }
   const auto sampled = static_cast<double>(sample.rows);
-  if (close < 0.1 * sampled && same_value < 0.3 * sampled) return std::nullopt;
+  if (close < 0.1 * sampled && same_value < 0.2 * sampled) return std::nullopt;
   return text(
       "About ", std::round(100 * std::max(close, same_value) / sampled),
       "% of the spectra have a near-identical one that can fall in another fold, such as rows ",

@@ -7,7 +7,7 @@
 
 namespace overtone {
 
-/// Whether the outer loop beats the mean by more than chance would in one case of a hundred.
+/// Whether the outer loop beats the mean, as beats_chance judges it.
 bool beats_the_mean(double rmse, double mean_rmse, Span y, const Units& units);
 
 /// A record of row and reason for each sample that deserves a second look, the worst first.

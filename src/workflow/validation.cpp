@@ -92,7 +92,8 @@ Index predict_fold_by_fold(const Context& context, const Inputs& inputs, const P
   return found;
 }
 
-void pool_errors(const PlsProblem& problem, CrossValidation& result) {
+/// Returns whether any count clearly beats the mean.
+bool pool_errors(const PlsProblem& problem, CrossValidation& result) {
   const Index length = problem.curve_length();
   result.rmse = Matrix(problem.responses, length);
   double total = 0;
@@ -113,6 +114,7 @@ void pool_errors(const PlsProblem& problem, CrossValidation& result) {
     entry = std::sqrt(entry / total);
   }
   result.best_components = argmin(squares);
+  return beats_chance(squares[result.best_components], squares[0], problem.x.rows);
 }
 
 }  // namespace
@@ -161,13 +163,13 @@ CrossValidation cross_validate(const Context& context, const Inputs& inputs,
     after.x = prepared.view().X();
     found = predict_together(context, after, result.predictions);
   }
-  pool_errors(problem, result);
   if (found < max_components) {
     context.warn(text("a fold supports only ", found, " of the ", max_components,
                       " components; beyond that, its predictions repeat"));
   }
-  if (result.best_components == 0)
-    context.warn("no number of components predicts better than the mean");
+  if (!pool_errors(problem, result)) {
+    context.warn("no number of components predicts clearly better than the mean");
+  }
   return result;
 }
 

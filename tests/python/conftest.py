@@ -1,6 +1,8 @@
+import functools
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -23,3 +25,38 @@ def data_dir():
 @pytest.fixture(scope="session")
 def tecator():
     return ot.read(TECATOR)
+
+
+@pytest.fixture(scope="session")
+def meat(tecator):
+    """Tecator's standard split: spectra and fat to train on, then to test on."""
+    X, y = tecator.X, tecator.reference("fat")
+    return X[:172], y[:172], X[172:], y[172:]
+
+
+@pytest.fixture(scope="session")
+def public(data_dir):
+    return functools.cache(lambda name: ot.read(data_dir / "calibration" / name))
+
+
+@pytest.fixture(scope="session")
+def distinct_meat(tecator):
+    """Tecator's spectra and fat without the duplicates, in random order."""
+    rows = np.unique(tecator.X, axis=0, return_index=True)[1]
+    rows = np.random.default_rng(0).permutation(rows)
+    return tecator.X[rows], tecator.reference("fat")[rows]
+
+
+@pytest.fixture(scope="session")
+def mixtures():
+    """Makes noisy mixtures of six bands, and the amount of the first."""
+
+    def make(samples, channels=120, seed=0):
+        random = np.random.default_rng(seed)
+        axis = np.linspace(0, 1, channels)
+        bands = np.exp(-(((axis - np.linspace(0.1, 0.9, 6)[:, None]) / 0.12) ** 2))
+        amounts = random.normal(1, 0.2, (samples, 6))
+        X = amounts @ bands + random.normal(0, 0.01, (samples, channels))
+        return X, amounts[:, 0] + random.normal(0, 0.02, samples)
+
+    return make

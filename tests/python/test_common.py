@@ -1,0 +1,175 @@
+"""Checks that find every registered method, so that a new one is tested as soon as it exists."""
+
+import dataclasses
+import inspect
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_equal
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import overtone as ot
+from overtone._native import core
+
+every_method = pytest.mark.parametrize("name", ot.methods())
+
+
+def example(name, **changes):
+    return ot.create(name, **core.method_info(name)["example"] | changes)
+
+
+def training_data(name, tecator, repeats=1):
+    """X and the second argument of fit."""
+    X, fat = np.tile(tecator.X, (repeats, 1)), np.tile(tecator.reference("fat"), repeats)
+    X = X + np.random.default_rng(0).normal(0, 1e-4, X.shape)
+    kind = core.method_info(name)["kind"]
+    if kind == "classifier":
+        return X, np.array(["lean", "medium", "rich"])[np.digitize(fat, [10, 25])]
+    return X, 1.1 * X + 0.2 if kind == "transfer" else fat
+
+
+def results(name, estimator, X, y):
+    """Everything that a fitted method holds or can compute."""
+    info = core.method_info(name)
+    out = {field["name"]: getattr(estimator, field["name"] + "_") for field in info["state"]}
+    for operation in (field["name"] for field in info["operations"]):
+        if operation == "augment":
+            out[operation] = dataclasses.asdict(estimator.augment(X, y))
+        elif operation == "split":
+            out[operation] = list(estimator.split(X, y))
+        else:
+            out[operation] = getattr(estimator, operation)(X)
+    return out
+
+
+@pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
+@parametrize_with_checks([ot.create(n, **core.method_info(n)["narrow_example"]) for n in ot.methods()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@every_method
+def test_class_has_the_declared_signature_and_help(name):
+    info = core.method_info(name)
+    cls = getattr(getattr(ot, info["family"]), info["class_name"])
+    assert type(ot.create(name)) is cls
+    defaults = {p.name: p.default for p in inspect.signature(cls).parameters.values()}
+    assert defaults == {p["name"]: p["default"] for p in info["parameters"]}
+    fields = info["parameters"] + info["state"] + info["inputs"] + info["operations"]
+    assert all(field["help"] and field["name"] in cls.__doc__ for field in fields)
+    stub = Path(core.__file__).with_name(info["family"] + ".pyi").read_text()
+    compile(stub, "stub", "exec")
+    assert f"class {info['class_name']}(" in stub
+    with pytest.raises(TypeError, match="no_such_parameter"):
+        cls(no_such_parameter=1)
+
+
+@every_method
+def test_saving_and_pickling_keep_everything(name, tecator, tmp_path):
+    X, y = training_data(name, tecator)
+    fitted = example(name).fit(X, y)
+    fitted.save(tmp_path / "step.ovt")
+    expected = results(name, fitted, X, y)
+    for copy in ot.load(tmp_path / "step.ovt"), pickle.loads(pickle.dumps(fitted)):
+        assert type(copy) is type(fitted)
+        assert_equal(copy.get_params(), fitted.get_params())
+        assert_equal(results(name, copy, X, y), expected)
+        assert_equal(results(name, clone(copy).fit(X, y), X, y), expected)
+
+
+@every_method
+def test_same_bits_at_any_thread_count(name, tecator):
+    X, y = training_data(name, tecator, repeats=8)
+    outcomes = []
+    try:
+        for threads in 1, 2, 7:
+            ot.set_num_threads(threads)
+            outcomes.append(results(name, example(name).fit(X, y), X, y))
+    finally:
+        ot.set_num_threads(None)
+    assert_equal(outcomes[1:], outcomes[:2])
+
+
+@every_method
+def test_one_spectrum_gives_the_same_bits_as_in_a_batch(name, tecator):
+    X, y = training_data(name, tecator)
+    fitted = example(name).fit(X, y)
+    for operation in core.method_info(name)["operations"]:
+        if operation["shape"][:1] == ["samples"]:
+            apply = getattr(fitted, operation["name"])
+            assert_equal(apply(X[13:14]), apply(X)[13:14])
+
+
+@every_method
+def test_memory_layout_does_not_matter_and_input_is_unchanged(name, tecator):
+    X, y = training_data(name, tecator)
+    expected = results(name, example(name).fit(X, y), X, y)
+    for other in np.asfortranarray(X), np.repeat(X, 2, axis=1)[:, ::2], X.astype(">f8"):
+        assert_equal(results(name, example(name).fit(other, y), other, y), expected)
+        assert_equal(other, X)
+
+
+@every_method
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e300])
+def test_unusable_value_is_named_and_the_old_fit_survives(name, bad, tecator):
+    X, y = training_data(name, tecator)
+    fitted = example(name).fit(X, y)
+    before = results(name, fitted, X, y)
+    broken = X.copy()
+    broken[17, 42] = bad
+    with pytest.raises(ValueError, match=f"{name}: X has .* at sample 17, column 42"):
+        fitted.fit(broken, y)
+    with pytest.raises(ValueError, match="sample 17, column 42"):
+        results(name, fitted, broken, y)
+    assert_equal(results(name, fitted, X, y), before)
+
+
+@every_method
+def test_bad_parameter_is_named(name, tecator):
+    X, y = training_data(name, tecator)
+    for parameter in core.method_info(name)["parameters"]:
+        wrong = ["nonsense", object(), np.nan, np.zeros((2, 2, 2))]
+        for value in wrong + ([-1] if parameter["range"] else []):
+            with pytest.raises((TypeError, ValueError), match=parameter["name"]):
+                example(name, **{parameter["name"]: value}).fit(X, y)
+
+
+@every_method
+@pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
+def test_extreme_input_gives_finite_results_or_a_message(name, tecator):
+    X, y = training_data(name, tecator)
+    integers = [p["name"] for p in core.method_info(name)["parameters"] if p["type"] == "integer"]
+    cases = [({key: 2**63 - 1}, X) for key in integers]
+    cases += [({}, flat) for flat in (0 * X, 0 * X + 0.1, 1e-30 * X, 1e30 * X, X[:4], X[:, :1])]
+    for changes, spectra in cases:
+        try:
+            fitted = example(name, **changes).fit(spectra, y[: len(spectra)])
+            outcome = results(name, fitted, spectra, y[: len(spectra)])
+        except ValueError as error:
+            assert str(error).startswith(name + ": ")
+        else:
+            arrays = [v for v in outcome.values() if getattr(v, "dtype", None) == np.float64]
+            assert all(np.isfinite(array).all() for array in arrays)
+
+
+@every_method
+@pytest.mark.parametrize("label", [str, float])
+def test_frame_columns_are_matched_by_name(name, label, tecator):
+    X, y = training_data(name, tecator)
+    frame = pd.DataFrame(X, columns=[label(position) for position in tecator.wavelengths])
+    fitted = example(name).fit(frame, y)
+    for operation in core.method_info(name)["operations"]:
+        if operation["shape"][:1] == ["samples"]:
+            apply = getattr(fitted, operation["name"])
+            assert_equal(apply(frame.iloc[:, ::-1]), apply(X))
+            with pytest.raises(ValueError, match=r"lacks 1 of the columns.*850"):
+                apply(frame.rename(columns={label(850.0): "other"}))
+
+
+def test_unknown_method_is_answered_with_the_names():
+    with pytest.raises(ValueError, match=r"no method 'snv'.*pp_snv"):
+        ot.create("snv")
