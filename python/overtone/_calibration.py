@@ -72,7 +72,7 @@ class Calibration:
     repeat_rmse : array of shape (repeats,)
         `expected_rmse` for each dealing of the folds.
     blocking_penalty : float
-        The best recipe's RMSECV with runs of neighbouring rows as folds, over that with random ones.
+        The best recipe's RMSECV with neighbouring rows as folds, over that with random folds.
     predictable : bool
         Whether the model beats the mean by more than chance would.
     notes : list of str
@@ -191,6 +191,14 @@ random_state
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `overtone.load` opens. It holds no calibration spectrum."""
         core.write_model(path, "calibration", self._model.store())
+
+    def report(
+        self, path: str | os.PathLike[str], *, test: Any = None, unit: str | None = None
+    ) -> None:
+        """Write a self-contained HTML report. `test` is (X, y) of other samples."""
+        from .report import write_report
+
+        write_report(path, self, test=test, unit=unit)
 
     def _conformed(
         self, X: Any, wavelengths: Any, axis_unit: str | None, signal: str | None, resample: bool

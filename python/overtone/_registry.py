@@ -38,6 +38,8 @@ def load(path: str | os.PathLike[str]) -> Any:
 
         return restore(root["content"])
     except (KeyError, TypeError) as error:
-        raise ValueError(f"cannot load {os.fspath(path)}: an entry is missing or wrong: {error}") from None
+        raise ValueError(
+            f"cannot load {os.fspath(path)}: an entry is missing or wrong: {error}"
+        ) from None
     except ValueError as error:
         raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None

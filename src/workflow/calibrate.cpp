@@ -124,8 +124,8 @@ void check_order(const Context& context, const Inputs& inputs, const Search& sea
     notes.push_back(text(
         "The error is ", std::round(10 * ratio) / 10,
         " times larger when runs of neighbouring rows are held out together. Unless the rows are "
-        "sorted by the response, it may follow measuring order or batch; give the batches as "
-        "groups."));
+        "sorted by the response, it may follow measuring order or batch",
+        inputs.has("groups") ? ", beyond the groups given." : "; give the batches as groups."));
   }
 }
 

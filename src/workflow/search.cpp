@@ -21,8 +21,8 @@ constexpr Index kSmallSet = 30;
 Search::Search(const Context& context, const Inputs& inputs, const CalibrationOptions& options)
     : samples_(context, inputs) {
   const double power = options.strategy == "best" ? INFINITY : kBlendPower;
+  components_ = std::min(options.max_components, inputs.X().cols);
   plan_folds(context.seed, options, power);
-  components_ = std::min(components_, inputs.X().cols);
   list_candidates(inputs);
 
   Matrix buffer;
@@ -56,16 +56,17 @@ void Search::plan_folds(std::uint64_t seed, const CalibrationOptions& options, d
           " groups; got ", units.count());
   const Index folds = settle_fold_count(options.folds, kUsualFolds, units.count(), units.name);
 
-  components_ = options.max_components;
+  const Index wanted = components_;
   for (Index repeat = 0; repeat < options.repeats; ++repeat) {
     repeats_.emplace_back(samples_.stratified(folds, seed + (repeat << 32)), power);
     components_ = std::clamp<Index>(repeats_.back().fewest_training_rows() - 1, 1, components_);
   }
   if (n < kSmallSet || units.count() < kUsualFolds) {
-    notes_.push_back(text("With only ", units.count(), " ", units.name,
+    notes_.push_back(text("With only ", units.count(),
+                          units.count() < n - samples_.copies() ? " groups" : " samples",
                           " the error estimate is rough. The search was shrunk to the whole axis, ",
                           folds, " folds and at most ", components_, " components."));
-  } else if (components_ < options.max_components) {
+  } else if (components_ < wanted) {
     notes_.push_back(text("The folds are large enough for at most ", components_, " components."));
   }
 }

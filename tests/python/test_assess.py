@@ -21,7 +21,9 @@ def test_coverage_and_false_alarms_match_the_level(mixtures):
     for seed in range(25):
         fitted, (X, y) = ot.calibrate(*mixtures(70, 40, seed)), mixtures(400, 40, 100 + seed)
         results = [fitted.assess(X, level) for level in levels]
-        rates.append([[np.mean((r.lower <= y) & (y <= r.upper)), r.in_domain.mean()] for r in results])
+        rates.append(
+            [[np.mean((r.lower <= y) & (y <= r.upper)), r.in_domain.mean()] for r in results]
+        )
     misses = 1 - np.mean(rates, axis=0)
     assert_allclose(misses, [[0.2] * 2, [0.05] * 2, [0.01] * 2], rtol=0.25, atol=0.007)
 

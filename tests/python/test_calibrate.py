@@ -23,7 +23,9 @@ def candidates(X):
     p = X.shape[1]
     regions = [(0, 4), (0, 2), (1, 3), (2, 4), (0, 1), (1, 2), (2, 3), (3, 4)]
     for start in X, zscore(X, axis=1, ddof=1):
-        filtered = [savgol_filter(start, w, 2, deriv=d) for d in (1, 2) for w in (7, 15) if 3 * w <= p]
+        filtered = [
+            savgol_filter(start, w, 2, deriv=d) for d in (1, 2) for w in (7, 15) if 3 * w <= p
+        ]
         for prepared in start, *filtered:
             for first, last in regions:
                 yield prepared[:, p * first // 4 : p * last // 4]
@@ -181,7 +183,9 @@ def test_uneven_axis_is_resampled_within_the_model(meat):
     with pytest.warns(ot.OvertoneWarning, match="resampled"):
         model = ot.calibrate(X, y**2, axis, strategy="best", max_components=2)
     best = model.recipes[0]
-    window, deriv = map(int, "".join(c for c in best.preprocessing if c in "0123456789,").split(","))
+    window, deriv = map(
+        int, "".join(c for c in best.preprocessing if c in "0123456789,").split(",")
+    )
     rows = np.r_[X, X_test]
     rows = zscore(rows, axis=1, ddof=1) if best.preprocessing.startswith("snv") else rows
     even = [np.interp(-np.linspace(axis[0], axis[-1], 100), -axis, row) for row in rows]

@@ -47,7 +47,9 @@ def results(name, estimator, X, y):
 
 
 @pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
-@parametrize_with_checks([ot.create(n, **core.method_info(n)["narrow_example"]) for n in ot.methods()])
+@parametrize_with_checks(
+    [ot.create(n, **core.method_info(n)["narrow_example"]) for n in ot.methods()]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

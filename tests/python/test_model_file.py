@@ -73,7 +73,9 @@ def test_fresh_process_predicts_the_same_bits(path, model, meat):
         "print(ot.load(sys.argv[1]).assess(pickle.load(sys.stdin.buffer)).upper.tolist());"
         "assert 'sklearn' not in sys.modules"
     )
-    output = subprocess.check_output([sys.executable, "-c", script, path], input=pickle.dumps(meat[2]))
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, path], input=pickle.dumps(meat[2])
+    )
     assert output.decode().strip() == str(model.assess(meat[2]).upper.tolist())
 
 

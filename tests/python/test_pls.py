@@ -107,7 +107,9 @@ def test_public_figures(file, test_file, target, figures, public):
     held = data.reference("id") % 4 == 0 if corn else np.array(data.labels("set")) == "test"
     train, test = ~held & ~np.isnan(y), held & ~np.isnan(y)
     for count, figure in zip([5, 10, 15], figures, strict=False):
-        predicted = PLS(count).fit(data.X[train], y[train]).predict(public(test_file or file).X[test])
+        predicted = (
+            PLS(count).fit(data.X[train], y[train]).predict(public(test_file or file).X[test])
+        )
         assert rmse(predicted - y[test]) == pytest.approx(figure, abs=6e-7)
 
 
@@ -235,7 +237,9 @@ def test_parallel_grid_search(meat):
     pipeline = make_pipeline(ot.preprocess.MSC(), PLS())
     grid = {"pls__n_components": [2, 9]}
     scores = [
-        GridSearchCV(pipeline, grid, cv=ot.split.VenetianBlinds(), n_jobs=jobs).fit(X, y).cv_results_
+        GridSearchCV(pipeline, grid, cv=ot.split.VenetianBlinds(), n_jobs=jobs)
+        .fit(X, y)
+        .cv_results_
         for jobs in (1, -1)
     ]
     assert_equal(scores[0]["mean_test_score"], scores[1]["mean_test_score"])

@@ -18,7 +18,11 @@ MASKS = np.random.default_rng(0).random((300, 100)) < 0.5
 
 
 def run_python(script, **environment):
-    command = [sys.executable, "-c", "import numpy as np, overtone as ot\n" + textwrap.dedent(script)]
+    command = [
+        sys.executable,
+        "-c",
+        "import numpy as np, overtone as ot\n" + textwrap.dedent(script),
+    ]
     return subprocess.check_output(command, env=os.environ | environment, text=True).strip()
 
 
@@ -52,7 +56,9 @@ def test_named_device_runs_or_is_an_error(name, meat):
         predicted = ot.calibrate(X, y, device=name).predict(X_test)
     assert {call.device for call in ran} == {name}
     assert sum(call.bytes_to_device for call in ran) > X.nbytes
-    assert_allclose(predicted, ot.calibrate(X, y, device="cpu").predict(X_test), atol=1e-4 * y.std())
+    assert_allclose(
+        predicted, ot.calibrate(X, y, device="cpu").predict(X_test), atol=1e-4 * y.std()
+    )
 
 
 def test_small_job_never_loads_the_gpu_plug_in():

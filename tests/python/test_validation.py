@@ -57,7 +57,9 @@ def test_weights_repeat_rows_in_fits_and_errors(meat):
     weights = np.arange(172) % 3
     repeated = [values.repeat(weights, axis=0) for values in (X, y, UNEQUAL_FOLDS)]
     expected = ot.score_subsets(*repeated[:2], MASKS, repeated[2], 8)
-    assert_allclose(ot.score_subsets(X, y, MASKS, UNEQUAL_FOLDS, 8, sample_weight=weights), expected)
+    assert_allclose(
+        ot.score_subsets(X, y, MASKS, UNEQUAL_FOLDS, 8, sample_weight=weights), expected
+    )
     curve = ot.cross_validate(X, y, UNEQUAL_FOLDS, 8, sample_weight=weights).rmse
     assert_allclose(curve[1:], expected[-1])
 

@@ -1,0 +1,66 @@
+# Everything is built in build/ and installed in .venv/.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+INSTALL := $(BIN)/pip install --quiet --no-build-isolation . -Cbuild-dir=build/release
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo install test-build test sanitize lint format benchmark clean
+
+demo: install
+	$(BIN)/overtone demo
+
+$(BIN)/cmake: pyproject.toml
+	tools/system-packages build $(PYTHON)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --group build
+	touch $@
+
+install: $(BIN)/cmake
+	@echo "Building overtone; the first build takes a few minutes."
+	$(INSTALL) -Ccmake.define.OVERTONE_TESTS=OFF
+
+test-build: $(BIN)/cmake
+	tools/system-packages test
+	$(BIN)/pip install --quiet --group test
+	$(INSTALL) -Ccmake.define.OVERTONE_TESTS=ON -Ccmake.define.OVERTONE_WERROR=$(if $(CI),ON,OFF)
+
+test: test-build
+	build/release/lib/overtone_tests --gtest_brief=1
+	$(BIN)/pytest --quiet
+
+sanitize: sanitize-address sanitize-thread
+
+# OpenBLAS is not instrumented, so it must not start threads of its own.
+sanitize-address: SANITIZERS = address,undefined
+sanitize-thread: SANITIZERS = thread
+sanitize-%: $(BIN)/cmake
+	tools/system-packages test
+	cmake -S . -B build/$* -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DOVERTONE_TESTS=ON \
+	  -DOVERTONE_SANITIZE=$(SANITIZERS) -DOVERTONE_BUNDLE_BLAS=ON -DPython_EXECUTABLE=$(BIN)/python
+	ninja -C build/$* --quiet
+	OPENBLAS_NUM_THREADS=1 build/$*/lib/overtone_tests --gtest_brief=1
+
+CXX_FILES = $(shell git ls-files '*.h' '*.cpp' '*.cu' '*.cuh')
+
+lint: test-build
+	tools/system-packages lint
+	$(BIN)/pip install --quiet --group lint
+	clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python tools/tidy.py build/release
+
+format: $(BIN)/cmake
+	$(BIN)/pip install --quiet --group lint
+	clang-format -i $(CXX_FILES)
+	$(BIN)/ruff format
+
+benchmark: install
+	$(BIN)/pip install --quiet --group benchmark
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/quality.py
+
+clean:
+	rm -rf build demo .venv
