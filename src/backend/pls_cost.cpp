@@ -13,6 +13,14 @@ bool within_budget(const PlsProblem& problem, double matrices, Index order) {
   return matrices * real(order) * real(order) <= std::max(0x1p25, real(problem.x.size()));
 }
 
+/// Of each value in a pass over so many: from the second cache, the third, or main memory.
+double reading_cost(double values) {
+  return values <= real(kLargestCopiedFit) ? 2.4 : values <= 0x1p19 ? 7 : 11;
+}
+
+/// Of packing a depth x order matrix and forming half of its cross-products.
+double products_cost(double depth, double order) { return depth * order * (0.36 * order + 16); }
+
 }  // namespace
 
 PlsCosts::PlsCosts(const PlsProblem& problem) : problem_(problem) {
@@ -26,6 +34,13 @@ PlsCosts::PlsCosts(const PlsProblem& problem) : problem_(problem) {
 bool PlsCosts::keeps_fold_grams(const PlsProblem& problem) {
   const Index folds = std::ssize(problem.plan.folds());
   return folds > 1 && folds <= 32 && within_budget(problem, real(folds + 1), problem.x.cols);
+}
+
+// The copy must be small, or be repaid by many fits. Folds of a few rows would be mostly padding.
+bool PlsCosts::packs_folds(const PlsProblem& problem) {
+  const Index folds = std::ssize(problem.plan.folds());
+  const Index largest = Index{1} << (problem.expected_variants > 1 ? 22 : 16);
+  return folds > 1 && folds <= 32 && (problem.x.rows + 12 * folds) * problem.x.cols <= largest;
 }
 
 bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
@@ -59,35 +74,41 @@ FormCost PlsCosts::cost(Device device, Form form, Index width) const {
   return device == Device::kCuda ? gpu_cost(form, real(width)) : cpu_cost(form, real(width));
 }
 
-// The factors say how far below the peak rate each kernel runs, mostly for want of bandwidth.
+// The factors were measured on one core. Most exceed the count of operations for want of bandwidth.
 FormCost PlsCosts::cpu_cost(Form form, double k) const {
   const double n = real(problem_.x.rows);
   const double p = real(problem_.x.cols);
   const double a = real(problem_.components);
   const double splits = real(problem_.plan.size());
-  const double moments = 8 * n * p;
-  const double testing = 1.3 * test_rows_ * k * (a + 1) * real(problem_.responses);
-  const auto recursion = [&](double length) { return splits * a * (3 * a * length + 2000); };
+  const double moments = reading_cost(n * p) * n * p;
+  const double testing = test_rows_ * k * (a + 1) * real(problem_.responses);
+  const auto recursion = [&](double length) { return splits * a * (1.5 * a * length + 2000); };
 
   if (form == Form::kGram) {
     const bool partition = problem_.plan.is_partition();
     const bool kept = keeps_fold_grams(problem_);
     const double matrices =
         partition ? (kept ? real(std::ssize(problem_.plan.folds())) : 1) : splits;
-    const double gathers = kept ? std::max(2 * parts_ - splits, splits) : splits;
+    const double gathers = kept ? std::max(parts_, splits) : splits;
     const double downdates = partition && !kept ? 4 * test_rows_ * k * a : 0;
-    return {form, moments + (0.7 * (partition ? n : train_rows_) + 12 * matrices) * p * p,
-            (1.5 * a * splits + 5 * gathers) * k * k + downdates + testing + recursion(k)};
+    const double products = std::max(0.8, reading_cost(k * k / 2) / 3) * a * splits;
+    return {form, moments + products_cost(partition ? n : train_rows_, p) + 8 * matrices * p * p,
+            (products + 6 * gathers) * k * k + downdates + testing + recursion(k)};
   }
   if (form == Form::kDual) {
     const double kernels = problem_.autoscale_x ? splits : 1;
     const double steps = splits * a * real(problem_.responses);
+    // Splits that test nothing are there for their models, which take a product with X.
+    const double models = test_rows_ == 0 ? splits * (2.5 * a + 15) * n * k : 0;
+    const double passes = std::max(0.9, kernels / splits * reading_cost(n * n / 2) / 2);
     return {form, moments,
-            kernels * (0.8 * n + 12) * n * k + 1.5 * steps * n * n + 2 * recursion(n)};
+            kernels * (products_cost(k, n) + 8 * n * n) + passes * steps * n * n + models +
+                3 * recursion(n)};
   }
-  if (form == Form::kDeflation) return {form, 0, 40 * train_rows_ * k * (a + 1) + 8 * testing};
-  const bool cached = train_rows_ / splits * k <= real(kLargestCopiedFit) || splits >= 4;
-  return {form, moments, (cached ? 4 : 6) * train_rows_ * k * (a + 2) + testing + 2 * recursion(k)};
+  if (form == Form::kDeflation) return {form, 0, 40 * train_rows_ * k * (a + 1) + 10 * testing};
+  // Streamed splits share each reading of the rows.
+  const double passes = std::max(4.0, reading_cost(train_rows_ / splits * k) / splits);
+  return {form, moments, passes * train_rows_ * k * (a + 1) + testing + 2 * recursion(k)};
 }
 
 }  // namespace overtone

@@ -26,6 +26,8 @@ class PlsCosts {
   /// Whether the CPU keeps a Gram matrix for each fold. If not, fits take held-out rows off the
   /// total one by one.
   static bool keeps_fold_grams(const PlsProblem& problem);
+  /// Whether the CPU copies the folds into panels, to test fits on.
+  static bool packs_folds(const PlsProblem& problem);
 
  private:
   bool serves(Device device, Form form, const Variant& variant) const;
@@ -43,5 +45,7 @@ class PlsCosts {
 /// The CPU copies a fit's training rows if they make at most this many values, and streams them
 /// from the caller's matrix otherwise.
 inline constexpr Index kLargestCopiedFit = Index{1} << 17;
+/// Up to this width, the CPU runs fits of the Gram form side by side in its lanes.
+inline constexpr Index kWidestNarrowFit = 64;
 
 }  // namespace overtone

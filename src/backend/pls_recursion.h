@@ -14,6 +14,31 @@
 
 namespace overtone {
 
+/// X'Y is made orthogonal to the rotations again once its squared size falls by this factor.
+inline constexpr double kFadedCross = 1e-12;
+
+OVERTONE_INLINE bool response_varies(Moments moments, int response) {
+  const double mean = moments.y_mean()[response];
+  return moments.y_squares()[response] > kNoiseFloor * moments.weight() * mean * mean;
+}
+
+// The two tests of a pivot t't, for numbers or for vectors of them. A direction's spread and size
+// are its squares weighted by those of the columns: about the origin, and about zero.
+
+/// Rounding G moves r'Gr by about roundoff * width * spread. On real spectra and their intervals,
+/// the error of predictions stayed below four times that share of the pivot.
+template <class Real>
+OVERTONE_INLINE auto gram_resolves(Real width, Real spread, Real pivot, double tolerance) {
+  return 8 * kRoundoff * width * spread < tolerance * pivot;
+}
+
+/// `first_size` is the direction's size before it was orthogonalised.
+template <class Real>
+OVERTONE_INLINE auto within_rank(Real width, Real size, Real first_size, Real pivot) {
+  return size > 1e-16 * first_size &&
+         pivot > kNoiseFloor * width * (size > first_size ? size : first_size);
+}
+
 template <class Team>
 class PlsRecursion {
  public:
@@ -93,8 +118,7 @@ class PlsRecursion {
   OVERTONE_INLINE void begin_response(Moments moments, int r) const {
     const int response = task_.first_response + r;
     const double squares = moments.y_squares()[response];
-    const double mean = moments.y_mean()[response];
-    const bool varies = squares > kNoiseFloor * moments.weight() * mean * mean;
+    const bool varies = response_varies(moments, response);
     const double* source = moments.cross(response);
     double* cross = row(layout_.cross, r);
     team_.each(task_.length,
@@ -106,17 +130,14 @@ class PlsRecursion {
   /// False once the rank is reached, or the Gram matrix no longer resolves the direction.
   OVERTONE_INLINE bool pivot_is_sound(double score_squares) {
     const double* r = rotation();
+    const double width = task_.width;
     if (!layout_.from_rows) {
-      // Rounding G moves r'Gr by about this much. On real spectra and their intervals, the error of
-      // predictions stayed below four times that share of the pivot.
-      const double error = kRoundoff * task_.width *
-                           team_.weighted_squares(task_.length, r, memory_ + layout_.spread);
-      status_.lost = !(8 * error < layout_.tolerance * score_squares);
+      const double spread = team_.weighted_squares(task_.length, r, memory_ + layout_.spread);
+      status_.lost = !gram_resolves(width, spread, score_squares, layout_.tolerance);
       if (status_.lost) return false;
     }
     const double size = team_.weighted_squares(task_.length, r, memory_ + layout_.magnitude);
-    return size > 1e-16 * status_.direction_size &&
-           score_squares > kNoiseFloor * task_.width * fmax(size, status_.direction_size);
+    return within_rank(width, size, status_.direction_size, score_squares);
   }
 
   OVERTONE_INLINE void find_direction() {
@@ -158,7 +179,7 @@ class PlsRecursion {
     if (!layout_.from_rows || a == 0) {
       const double size = cross_size();
       if (a == 0) status_.cross_reference = size;
-      if (size >= 1e-12 * status_.cross_reference) return size;
+      if (size >= kFadedCross * status_.cross_reference) return size;
     }
     for (int r = 0; r < layout_.responses; ++r) {
       team_.project_out(task_.length, a, row(layout_.rotations, 0), row(layout_.loadings, 0),

@@ -159,9 +159,10 @@ Pool& shared_pool() {
 
 }  // namespace
 
+Index free_threads(const Context& context) { return inside_loop ? 1 : context.thread_count(); }
+
 void parallel_for(const Context& context, Index count, const std::function<void(Index)>& task) {
-  const Index threads =
-      count < 2 || inside_loop ? 1 : std::min<Index>(count, context.thread_count());
+  const Index threads = count < 2 ? 1 : std::min(count, free_threads(context));
   if (threads == 1 || !shared_pool().try_acquire()) {
     for (Index i = 0; i < count; ++i) {
       context.checkpoint();

@@ -14,6 +14,9 @@ namespace overtone {
 /// has the pool, runs on its own thread. A single task leaves the pool free for loops inside it.
 void parallel_for(const Context& context, Index count, const std::function<void(Index)>& task);
 
+/// How many threads a loop begun here could use: one if it would be nested.
+Index free_threads(const Context& context);
+
 inline Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 inline Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }
 

@@ -18,7 +18,6 @@ using Out = double*;
 using Chars = std::size_t;
 void OVERTONE_BLAS(dgemm_)(Flag, Flag, Size, Size, Size, In, In, Size, In, Size, In, Out, Size,
                            Chars, Chars);
-void OVERTONE_BLAS(dsyrk_)(Flag, Flag, Size, Size, In, In, Size, In, Out, Size, Chars, Chars);
 void OVERTONE_BLAS(dtrsm_)(Flag, Flag, Flag, Flag, Size, Size, In, In, Size, Out, Size, Chars,
                            Chars, Chars, Chars);
 void OVERTONE_BLAS(dsyevd_)(Flag, Flag, Size, Out, Size, Out, Out, Size, int*, Size, int*, Chars,
@@ -78,14 +77,6 @@ void gemm(MatrixView a, Transpose a_op, MatrixView b, Transpose b_op, double kee
   OVERTONE_BLAS(dgemm_)
   (flag(b_op), flag(a_op), cols, rows, depth, &kOne, b.data, Int(b.stride), a.data, Int(a.stride),
    &keep, out, Int(stride), 1, 1);
-}
-
-void syrk(MatrixView a, Transpose op, double keep, double* out, Index stride) {
-  use_one_thread();
-  const bool flipped = op == Transpose::kYes;
-  OVERTONE_BLAS(dsyrk_)
-  ("U", flipped ? "N" : "T", Int(flipped ? a.cols : a.rows), Int(flipped ? a.rows : a.cols), &kOne,
-   a.data, Int(a.stride), &keep, out, Int(stride), 1, 1);
 }
 
 EigenPairs lapack_eigen(MatrixView a) {

@@ -9,8 +9,6 @@ namespace overtone::cpu {
 /// out = op(a) * op(b) + keep * out
 void gemm(MatrixView a, Transpose a_op, MatrixView b, Transpose b_op, double keep, double* out,
           Index stride);
-/// The lower triangle of out = op(a) * op(a)' + keep * out
-void syrk(MatrixView a, Transpose op, double keep, double* out, Index stride);
 
 EigenPairs lapack_eigen(MatrixView a);
 Svd lapack_svd(MatrixView a);

@@ -11,12 +11,12 @@ struct PanelSource {
   /// The length of the dimension that the product sums over.
   Index depth;
   /// fill(first of depth, count of depth, first of the other dimension, its count, panel)
-  std::function<void(Index, Index, Index, Index, Matrix&)> fill;
+  std::function<void(Index, Index, Index, Index, double*)> fill;
 };
 
-/// For each source, the lower triangle of A'A (kYes: panels are depth x order) or of AA' (kNo:
-/// order x depth), with zeros above it. The order of sums depends on the shapes alone.
-std::vector<Matrix> cross_products(const Context& context, Index order, Transpose op,
-                                   const std::vector<PanelSource>& sources);
+/// For each source A, of shape depth x order, A'A as a triangle: see triangle_row. The order of
+/// sums depends on the shapes alone.
+std::vector<Storage> cross_products(const Context& context, Index order,
+                                    const std::vector<PanelSource>& sources);
 
 }  // namespace overtone::cpu

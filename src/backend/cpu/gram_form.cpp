@@ -1,6 +1,8 @@
 // Each fit gathers its sub-matrix of the shared cross-products, which then stays in cache for all
 // its components. For half the columns, that is a quarter of the work of a masked full product.
 
+#include <algorithm>
+
 #include "backend/cpu/pls_forms.h"
 #include "core/parallel.h"
 
@@ -22,7 +24,7 @@ class GramFitter {
     while (fit_.running()) {
       const double* r = fit_.direction();
       double* z = fit_.product();
-      run_.simd.symmetric_product(task.length, packed, r, z);
+      run_.simd.symmetric_product(task.length, packed, fit_.components() % 2 == 0, r, z);
       std::fill(z + task.width, z + length, 0.0);
       if (grams_.includes_held_out())
         run_.simd.sweep(held_out_.all(), task.length, nullptr, r, 0, z);
@@ -56,7 +58,18 @@ class GramFitter {
 }  // namespace
 
 void run_gram_form(const Run& run, const SplitGrams& grams) {
-  const std::vector<FitRef>& fits = run.results.list().fits();
+  std::vector<FitRef> narrow;
+  std::vector<FitRef> fits;
+  for (const FitRef fit : run.results.list().fits()) {
+    (is_narrow(run, grams, run.results.list().job(fit).variant) ? narrow : fits).push_back(fit);
+  }
+  run_narrow_fits(run, grams, narrow);
+
+  // Neighbours in the list should read the same memory: a split's matrix if the jobs are many, and
+  // otherwise a job's part of each matrix.
+  if (std::ssize(fits) < run.problem.plan.size() * run.problem.plan.size()) {
+    std::ranges::stable_sort(fits, {}, &FitRef::job);
+  }
   const Index count = std::ssize(fits);
   parallel_ranges(run.context, count, run.grain(count), [&](Index first, Index last) {
     GramFitter fitter(run, grams);

@@ -34,7 +34,9 @@ void ActiveFit::finish(const Run& run) {
   run.results.finish(fit_, status_.components, status_.lost);
   if (status_.lost) return;
   if (run.results.tests() && run.problem.plan.part_count(fit_.split) > 0) {
-    for (Index r = 0; r < run.problem.responses; ++r) test(run, r);
+    if (run.panels != nullptr) test_in_panels(run);
+    for (Index r = 0; run.panels == nullptr && r < run.problem.responses; ++r)
+      test_in_place(run, r);
   }
   if (run.results.outputs().models) {
     run.results.model(fit_) = export_fit(run.problem, run.results.list().job(fit_).variant,
@@ -42,10 +44,29 @@ void ActiveFit::finish(const Run& run) {
   }
 }
 
-void ActiveFit::test(const Run& run, Index response) {
+void ActiveFit::test_in_panels(const Run& run) {
+  const double* rotations = memory_.data() + layout_.rotations;
+  double* means = reserve(mean_scores_, status_.components + 8);
+  run.simd.dots(task_.length, status_.components, rotations, layout_.stride, offset(), means);
+  for (Index r = 0; r < run.problem.responses; ++r) {
+    run.panels->test({.columns = task_.columns,
+                      .width = task_.width,
+                      .components = status_.components,
+                      .rotations = rotations,
+                      .component_stride = layout_.stride,
+                      .column_stride = 1,
+                      .mean_scores = means,
+                      .y_loadings = memory_.data() + layout_.y_loadings + r,
+                      .y_loading_stride = layout_.responses,
+                      .y_mean = moments_.y_mean()[task_.first_response + r]},
+                     fit_, r, run.results, scratch_);
+  }
+}
+
+void ActiveFit::test_in_place(const Run& run, Index response) {
   const PlsProblem& problem = run.problem;
   const Index curve = problem.curve_length();
-  double* paths = reserve(paths_, (task_.width + 1) * round_up(curve, run.simd.lanes));
+  double* paths = reserve(scratch_, (task_.width + 1) * round_up(curve, run.simd.lanes));
   run.simd.coefficient_paths(layout_, task_, memory_.data(), status_.components,
                              static_cast<int>(response), moments_, paths);
   double* predictions = run.results.predictions(fit_);
@@ -72,7 +93,7 @@ void PackedRows::pack(const Run& run, const ActiveFit& fit, std::span<const Inde
   rows_.clear();
   weights_.assign(rows.size(), 0.0);
   for (const Index row : rows) {
-    run.simd.pack_row(fit.task(), run.problem.x[row], fit.origin(), 1, out);
+    run.simd.pack_row(fit.task(), run.problem.x[row], fit.origin(), out);
     rows_.push_back(out);
     out += fit.task().length;
   }

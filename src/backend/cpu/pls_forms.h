@@ -1,10 +1,13 @@
 #pragma once
 
+#include "backend/cpu/held_out_panels.h"
 #include "backend/cpu/split_grams.h"
 #include "backend/cpu/split_moments.h"
 #include "backend/fit_list.h"
 
 namespace overtone::cpu {
+
+class RowKernels;
 
 /// What every form needs during one call.
 struct Run {
@@ -12,6 +15,8 @@ struct Run {
   const Kernels& simd;
   const PlsProblem& problem;
   const SplitMoments& moments;
+  /// Null if rows are to be tested where they lie.
+  const HeldOutPanels* panels;
   FitResults& results;
 
   /// How many of `count` items a task should take: enough to reuse its buffers, and few enough to
@@ -20,8 +25,11 @@ struct Run {
 };
 
 void run_gram_form(const Run& run, const SplitGrams& grams);
+/// Whether run_narrow_fits can take this variant's fits in the Gram form.
+bool is_narrow(const Run& run, const SplitGrams& grams, const Variant& variant);
+void run_narrow_fits(const Run& run, const SplitGrams& grams, std::span<const FitRef> fits);
 void run_data_form(const Run& run, Jobs jobs);
-void run_dual_form(const Run& run, Jobs jobs);
+void run_dual_form(const Run& run, RowKernels& kernels, Jobs jobs);
 
 /// Makes room for `count` values, whose contents are then undefined.
 double* reserve(Storage& buffer, Index count);
@@ -31,6 +39,7 @@ class ActiveFit {
  public:
   void begin(const Run& run, Form form, FitRef fit);
   bool running() const { return status_.running; }
+  int components() const { return status_.components; }
   const FitTask& task() const { return task_; }
   /// The split's total weight, the problem's origin and the split's mean less that origin.
   double weight() const { return moments_.weight(); }
@@ -48,7 +57,8 @@ class ActiveFit {
   const double* at(Index start) const {
     return memory_.data() + start + Index{status_.components} * layout_.stride;
   }
-  void test(const Run& run, Index response);
+  void test_in_panels(const Run& run);
+  void test_in_place(const Run& run, Index response);
 
   FitRef fit_{};
   Moments moments_{};
@@ -57,7 +67,8 @@ class ActiveFit {
   FitStatus status_{};
   Storage memory_;
   Storage centres_;
-  Storage paths_;
+  Storage mean_scores_;
+  Storage scratch_;
 };
 
 /// Rows of a fit's columns, copied side by side, centred by the origin and padded.

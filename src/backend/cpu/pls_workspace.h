@@ -3,7 +3,8 @@
 #include <optional>
 
 #include "backend/backend.h"
-#include "backend/cpu/pls_forms.h"
+#include "backend/cpu/row_kernel.h"
+#include "backend/pls_cost.h"
 
 namespace overtone::cpu {
 
@@ -14,12 +15,16 @@ class Workspace final : public PlsWorkspace {
   void run(const Context& context, Form form, Outputs outputs, Jobs jobs) override {
     if (!moments_) moments_.emplace(context, problem_);
     FitResults results(problem_, outputs, jobs);
-    const Run run{context, kernels(context), problem_, *moments_, results};
+    if (!panels_ && results.tests() && form != Form::kDual && PlsCosts::packs_folds(problem_)) {
+      panels_.emplace(context, problem_);
+    }
+    const HeldOutPanels* panels = panels_ && results.tests() ? &*panels_ : nullptr;
+    const Run run{context, kernels(context), problem_, *moments_, panels, results};
     if (form == Form::kGram) {
       if (!grams_) grams_.emplace(context, problem_);
       run_gram_form(run, *grams_);
     } else if (form == Form::kDual) {
-      run_dual_form(run, jobs);
+      run_dual_form(run, row_kernels_, jobs);
     } else {
       run_data_form(run, jobs);
     }
@@ -30,6 +35,8 @@ class Workspace final : public PlsWorkspace {
   const PlsProblem& problem_;
   std::optional<SplitMoments> moments_;
   std::optional<SplitGrams> grams_;
+  std::optional<HeldOutPanels> panels_;
+  RowKernels row_kernels_;
 };
 
 }  // namespace overtone::cpu

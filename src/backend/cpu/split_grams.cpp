@@ -10,23 +10,19 @@ namespace overtone::cpu {
 namespace {
 
 /// The listed rows, centred and multiplied by the roots of their weights. Empty weights are ones.
-PanelSource weighted_rows(const Context& context, const PlsProblem& problem, Indices rows,
+PanelSource weighted_rows(const Context& context, const PlsProblem& problem, const Indices& rows,
                           Span weights) {
+  std::vector<const double*> addresses;
   Vector roots;
-  for (const Index row : rows) roots.push_back(weights.empty() ? 1 : std::sqrt(weights[row]));
-  Variant all;
-  all.use_columns(0, problem.x.cols);
-  const Index depth = std::ssize(rows);
-  return {depth, [&problem, &simd = kernels(context), rows = std::move(rows),
-                  roots = std::move(roots), columns = std::move(all.columns)](
-                     Index first, Index count, Index column, Index width, Matrix& out) {
-            FitTask part{};
-            part.columns = columns.data() + column;
-            part.width = part.length = static_cast<int>(width);
-            for (Index i = 0; i < count; ++i) {
-              simd.pack_row(part, problem.x[rows[first + i]], problem.origin.data() + column,
-                            roots[first + i], out[i]);
-            }
+  for (const Index row : rows) {
+    addresses.push_back(problem.x[row]);
+    roots.push_back(weights.empty() ? 1 : std::sqrt(weights[row]));
+  }
+  return {std::ssize(rows), [&problem, &simd = kernels(context), addresses = std::move(addresses),
+                             roots = std::move(roots)](Index first, Index count, Index column,
+                                                       Index width, double* panel) {
+            simd.pack_along_rows({&addresses[first], &roots[first], count}, column, width,
+                                 &problem.origin[column], panel);
           }};
 }
 
@@ -49,33 +45,34 @@ SplitGrams::SplitGrams(const Context& context, const PlsProblem& problem)
     const Vector weights = plan.train_weights(s, problem.sample_weight);
     sources.push_back(weighted_rows(context, problem, rows_with_weight(weights), weights));
   }
-  stored_ = cross_products(context, problem.x.cols, Transpose::kYes, sources);
+  stored_ = cross_products(context, problem.x.cols, sources);
   for (Index s = 0; s < plan.size(); ++s) {
     matrices_[s] = {stored_[includes_held_out_ ? 0 : s].data()};
     factors_[s] = {1};
   }
 }
 
-// Stores the total and, for each fold, the total without it. Leaving out h folds is then the sum
-// of their h matrices less h - 1 totals, which for the usual h = 1 is a single term.
+// Stores the total and, for each fold, a share of the total less that fold. If most splits hold out
+// h folds the share is 1 / h, so that each is the sum of its h matrices and needs no further term.
 void SplitGrams::keep_folds(const Context& context, const PlsProblem& problem) {
   const FoldPlan& plan = problem.plan;
-  const Index p = problem.x.cols;
   std::vector<PanelSource> sources;
   for (const Indices& rows : plan.folds()) {
     sources.push_back(weighted_rows(context, problem, rows, problem.sample_weight));
   }
-  stored_ = cross_products(context, p, Transpose::kYes, sources);
+  stored_ = cross_products(context, problem.x.cols, sources);
 
+  Index pairs = 0;
+  for (Index s = 0; s < plan.size(); ++s) pairs += plan.part_count(s) == 2 ? 1 : 0;
+  const double share = 2 * pairs > plan.size() ? 0.5 : 1;
   const Kernels& simd = kernels(context);
-  Matrix total = Matrix::unset(p, p);
-  parallel_ranges(context, p, ceil_div(row_grain(p), 4), [&](Index first, Index last) {
-    for (Index i = first; i < last; ++i) {
-      std::fill_n(total[i], p, 0.0);
-      for (const Matrix& fold : stored_) simd.add(i + 1, 1, fold[i], total[i]);
-      for (Matrix& fold : stored_) {
-        for (Index j = 0; j <= i; ++j) fold[i][j] = total[i][j] - fold[i][j];
-      }
+  Storage total(stored_[0].size());
+  const Index grain = row_grain(std::ssize(stored_));
+  parallel_ranges(context, std::ssize(total), grain, [&](Index first, Index last) {
+    std::fill_n(&total[first], last - first, 0.0);
+    for (const Storage& fold : stored_) simd.add(last - first, 1, &fold[first], &total[first]);
+    for (Storage& fold : stored_) {
+      for (Index i = first; i < last; ++i) fold[i] = share * total[i] - fold[i];
     }
   });
   stored_.push_back(std::move(total));
@@ -85,16 +82,16 @@ void SplitGrams::keep_folds(const Context& context, const PlsProblem& problem) {
       matrices_[s].push_back(stored_[fold].data());
       factors_[s].push_back(1);
     }
-    if (plan.part_count(s) != 1) {
+    if (const double rest = 1 - share * static_cast<double>(plan.part_count(s)); rest != 0) {
       matrices_[s].push_back(stored_.back().data());
-      factors_[s].push_back(static_cast<double>(1 - plan.part_count(s)));
+      factors_[s].push_back(rest);
     }
   }
 }
 
 GramTerms SplitGrams::terms(Index split) const {
-  return {matrices_[split].data(), factors_[split].data(), static_cast<int>(factors_[split].size()),
-          stored_[0].cols()};
+  return {matrices_[split].data(), factors_[split].data(),
+          static_cast<int>(factors_[split].size())};
 }
 
 }  // namespace overtone::cpu

@@ -16,7 +16,7 @@ class SplitGrams {
  private:
   void keep_folds(const Context& context, const PlsProblem& problem);
 
-  std::vector<Matrix> stored_;
+  std::vector<Storage> stored_;
   std::vector<std::vector<const double*>> matrices_;
   std::vector<Vector> factors_;
   bool includes_held_out_ = false;

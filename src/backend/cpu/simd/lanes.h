@@ -23,6 +23,14 @@ OVERTONE_INLINE void store(double* to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+/// Keeps the compiler from loading a value once for each use.
+OVERTONE_INLINE Lanes in_register(Lanes value) {
+#ifdef __AVX2__
+  asm("" : "+v"(value));
+#endif
+  return value;
+}
+
 /// Lanes of lane(0), lane(1), ...
 template <class Lane>
 OVERTONE_INLINE Lanes make_lanes(Lane lane) {

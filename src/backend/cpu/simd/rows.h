@@ -22,24 +22,22 @@ struct RowGroup {
   }
 };
 
-inline void pack_row(const FitTask& task, const double* row, const double* centre, double factor,
-                     double* out) {
+inline void pack_row(const FitTask& task, const double* row, const double* centre, double* out) {
   const int* columns = task.columns;
   const int width = task.width;
   if (task.length > width) store(out + task.length - kLanes, Lanes{});
   if (columns[width - 1] - columns[0] + 1 == width) {
     row += columns[0];
-    across(width, [&]<class T>(T, Index j) {
-      store(out + j, (load<T>(row + j) - load<T>(centre + j)) * factor);
-    });
+    across(width,
+           [&]<class T>(T, Index j) { store(out + j, load<T>(row + j) - load<T>(centre + j)); });
     return;
   }
   int j = 0;
   for (; j + kLanes <= width; j += kLanes) {
     const Lanes picked = make_lanes([&](int l) { return row[columns[j + l]]; });
-    store(out + j, (picked - load(centre + j)) * factor);
+    store(out + j, picked - load(centre + j));
   }
-  for (; j < width; ++j) out[j] = (row[columns[j]] - centre[j]) * factor;
+  for (; j < width; ++j) out[j] = row[columns[j]] - centre[j];
 }
 
 inline void accumulate(WeightedRows all, const double* anchor, const double* y,
@@ -71,60 +69,78 @@ inline void accumulate(WeightedRows all, const double* anchor, const double* y,
   }
 }
 
-/// Both products of the Data form use a group of rows while it is in the nearest cache. Streamed
-/// rows come from main memory and are not yet centred.
-template <bool kStreamed>
-double sweep_rows(WeightedRows all, int width, const double* centre, const double* r, double offset,
-                  double* z) {
+/// Weighs a group's scores into `factors`, and returns their weighted squares.
+template <int kRows>
+OVERTONE_INLINE double weigh(const RowGroup<kRows>& group, const double* scores, double* factors) {
+  double squares = 0;
+  unrolled<kRows>([&](int i) {
+    factors[i] = group.weights[i] * scores[i];
+    squares += factors[i] * scores[i];
+  });
+  return squares;
+}
+
+/// Both products of the Data form use a group of rows while it is in the nearest cache.
+inline double sweep_packed(WeightedRows all, int length, const double* r, double offset,
+                           double* z) {
   constexpr int kRows = 8;
-  const int whole = width / kLanes * kLanes;
   double squares = 0;
   for (Index first = 0; first < all.count; first += kRows) {
     const RowGroup<kRows> group(all, first);
-    const auto value = [&]<class T>(T, int i, Index j) {
-      return kStreamed ? load<T>(group.rows[i] + j) - load<T>(centre + j)
-                       : load<T>(group.rows[i] + j);
-    };
-
     Lanes parts[kRows] = {};
-    for (int j = 0; j < whole; j += kLanes) {
-      unrolled<kRows>([&](int i) { parts[i] += value(Lanes{}, i, j) * load(r + j); });
+    for (int j = 0; j < length; j += kLanes) {
+      unrolled<kRows>([&](int i) { parts[i] += load(group.rows[i] + j) * load(r + j); });
     }
     double scores[kRows];
     unrolled<kRows / kLanes>(
         [&](Index h) { store(scores + h * kLanes, totals(parts + h * kLanes) - offset); });
-    for (int j = whole; kStreamed && j < width; ++j) {
-      unrolled<kRows>([&](int i) { scores[i] += value(0.0, i, j) * r[j]; });
-    }
-
     double factors[kRows];
-    double own_squares = 0;
-    unrolled<kRows>([&](int i) {
-      factors[i] = group.weights[i] * scores[i];
-      own_squares += factors[i] * scores[i];
-    });
-    squares += own_squares;
+    squares += weigh(group, scores, factors);
 
-    const RowGroup<kRows> next(all, first + kRows);
-    across(kStreamed ? width : whole, [&]<class T>(T odd, Index j) {
-      T even = odd;
-      unrolled<kRows / 2>([&](int i) {
-        even += factors[i] * value(odd, i, j);
-        odd += factors[i + kRows / 2] * value(odd, i + kRows / 2, j);
+    for (int j = 0; j < length; j += kLanes) {
+      Lanes halves[2] = {};
+      unrolled<kRows>([&](int i) { halves[i % 2] += factors[i] * load(group.rows[i] + j); });
+      store(z + j, load(z + j) + (halves[0] + halves[1]));
+    }
+  }
+  return squares;
+}
+
+/// The same for rows in main memory, not yet centred. One loop makes a group's scores and adds the
+/// group before it to z, so that memory is never left idle.
+inline double sweep_streamed(WeightedRows all, int width, const double* centre, const double* r,
+                             double offset, double* z) {
+  constexpr int kRows = 4;
+  double squares = 0;
+  double factors[kRows] = {};
+  for (Index first = 0; all.count > 0 && first < all.count + kRows; first += kRows) {
+    const RowGroup<kRows> group(all, first);
+    const RowGroup<kRows> before(all, first > 0 ? first - kRows : 0);
+    Lanes parts[kRows] = {};
+    double scores[kRows] = {};
+    across(width, [&]<class T>(T sum, Index j) {
+      const T middle = load<T>(centre + j);
+      unrolled<kRows>([&](int i) {
+        const T term = (load<T>(group.rows[i] + j) - middle) * load<T>(r + j);
+        if constexpr (sizeof(T) == sizeof(double)) {
+          scores[i] += term;
+        } else {
+          parts[i] += term;
+        }
+        sum += factors[i] * (load<T>(before.rows[i] + j) - middle);
       });
-      store(z + j, load<T>(z + j) + (even + odd));
-      if (kStreamed && j % 8 == 0) {
-        unrolled<kRows>([&](int i) { __builtin_prefetch(next.rows[i] + j, 0, 2); });
-      }
+      store(z + j, load<T>(z + j) + sum);
     });
+    unrolled<kRows>([&](int i) { scores[i] += total(parts[i]) - offset; });
+    squares += weigh(group, scores, factors);
   }
   return squares;
 }
 
 inline double sweep(WeightedRows rows, int width, const double* centre, const double* r,
                     double offset, double* z) {
-  return centre != nullptr ? sweep_rows<true>(rows, width, centre, r, offset, z)
-                           : sweep_rows<false>(rows, width, centre, r, offset, z);
+  return centre != nullptr ? sweep_streamed(rows, width, centre, r, offset, z)
+                           : sweep_packed(rows, width, r, offset, z);
 }
 
 }  // namespace

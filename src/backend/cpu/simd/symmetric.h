@@ -8,81 +8,94 @@
 namespace overtone::cpu {
 namespace {
 
-/// Calls put(row, values) for each row of one tile of `matrix`.
+inline constexpr int kTile = kLanes * kLanes;
+
+/// Calls put(row, values) for each row of one tile below the diagonal.
 template <class Put>
-OVERTONE_INLINE void read_tile(const double* matrix, const Index* starts, const int* columns,
-                               Put put) {
-  // A padded tile repeats a column, so its span can match without its being contiguous.
-  if (columns[kLanes - 1] - columns[0] == kLanes - 1 &&
-      columns[kLanes - 2] != columns[kLanes - 1]) {
-    unrolled<kLanes>([&](int i) { put(i, load(matrix + starts[i] + columns[0])); });
+OVERTONE_INLINE void read_tile(const double* const* rows, const int* columns, Put put) {
+  if (columns[kLanes - 1] - columns[0] == kLanes - 1) {
+    unrolled<kLanes>([&](int i) { put(i, load(rows[i] + columns[0])); });
     return;
   }
   Index picks[kLanes];
   unrolled<kLanes>([&](int l) { picks[l] = columns[l]; });
   for (int i = 0; i < kLanes; ++i) {
-    const double* row = matrix + starts[i];
+    const double* row = rows[i];
     put(i, make_lanes([&](int l) { return row[picks[l]]; }));
   }
 }
 
+/// Writes, or adds to, one row of tiles. `own` lists the columns of its diagonal tile.
+template <bool kAdds>
+void gather_tiles(const double* matrix, double factor, const int* columns, int top, const int* own,
+                  double* tile) {
+  const double* rows[kLanes];
+  unrolled<kLanes>([&](int i) { rows[i] = matrix + triangle_row(own[i], kLanes); });
+  const auto put = [&](Index i, Lanes values) {
+    store(tile + i * kLanes, kAdds ? load(tile + i * kLanes) + factor * values : factor * values);
+  };
+  for (int left = 0; left < top; left += kLanes, tile += kTile)
+    read_tile(rows, columns + left, put);
+  unrolled<kLanes>([&](int i) {
+    put(i, make_lanes([&](int l) { return l > i ? 0 : (l < i ? 1 : 0.5) * rows[i][own[l]]; }));
+  });
+}
+
 inline void gather_gram(const FitTask& task, GramTerms terms, double* packed) {
-  constexpr int kTile = kLanes * kLanes;
   for (int top = 0; top < task.length; top += kLanes) {
     // Padding repeats the last column. It only ever meets zeros in r.
     int own[kLanes];
-    Index starts[kLanes];
     for (int i = 0; i < kLanes; ++i) {
       own[i] = task.columns[top + i < task.width ? top + i : task.width - 1];
-      starts[i] = own[i] * terms.stride;
     }
     for (int term = 0; term < terms.count; ++term) {
-      const double factor = terms.factors[term];
-      double* tile = packed;
-      for (int left = 0; left <= top; left += kLanes, tile += kTile) {
-        const int* columns = left < top ? task.columns + left : own;
-        if (term == 0) {
-          read_tile(terms.matrices[term], starts, columns,
-                    [&](Index i, Lanes v) { store(tile + i * kLanes, factor * v); });
-        } else {
-          read_tile(terms.matrices[term], starts, columns, [&](Index i, Lanes v) {
-            store(tile + i * kLanes, load(tile + i * kLanes) + factor * v);
-          });
-        }
-      }
+      const auto gather = term == 0 ? gather_tiles<false> : gather_tiles<true>;
+      gather(terms.matrices[term], terms.factors[term], task.columns, top, own, packed);
     }
-    packed += Index{top} * kLanes;
-    unrolled<kLanes>([&](int i) {
-      const Lanes keep = make_lanes([&](int l) { return l < i ? 1.0 : l == i ? 0.5 : 0.0; });
-      store(packed, keep * load(packed));
-      packed += kLanes;
-    });
+    packed += Index{top + kLanes} * kLanes;
   }
 }
 
-inline void symmetric_product(int length, const double* __restrict packed,
-                              const double* __restrict r, double* __restrict z) {
+/// Adds one row of tiles' share of G r to z. Unless `ahead` is zero, it also fetches the line that
+/// lies so far beyond each tile.
+OVERTONE_INLINE void multiply_tiles(int top, const double* __restrict packed, Index ahead,
+                                    const double* __restrict r, double* __restrict z) {
+  packed += Index{top} * (top + kLanes) / 2;
+  Lanes parts[kLanes] = {};
+  double own[kLanes];
+  unrolled<kLanes>([&](int i) { own[i] = r[top + i]; });
+  for (int left = 0; left <= top; left += kLanes) {
+    if (ahead != 0) __builtin_prefetch(packed + ahead, 0, 2);
+    const Lanes factors = load(r + left);
+    Lanes column_sums = load(z + left);
+    unrolled<kLanes>([&](int i) {
+      const Lanes values = in_register(load(packed));
+      parts[i] += values * factors;
+      column_sums += values * own[i];
+      packed += kLanes;
+    });
+    store(z + left, column_sums);
+  }
+  store(z + top, load(z + top) + totals(parts));
+}
+
+inline void symmetric_product(int length, const double* packed, bool backwards, const double* r,
+                              double* z) {
+  for (int j = 0; j < length; j += kLanes) store(z + j, Lanes{});
+  for (int j = 0; j < length; j += kLanes) {
+    multiply_tiles(backwards ? length - kLanes - j : j, packed, 0, r, z);
+  }
+}
+
+inline void symmetric_products(int length, const double* packed, int count, const double* const* r,
+                               double* const* z) {
   for (int top = 0; top < length; top += kLanes) {
-    Lanes parts[kLanes] = {};
-    double own[kLanes];
-    unrolled<kLanes>([&](int i) { own[i] = r[top + i]; });
-    const auto use_tile = [&](int left, Lanes column_sums) {
-      const Lanes factors = load(r + left);
-      unrolled<kLanes>([&](int i) {
-        Lanes values = load(packed);
-#ifdef __AVX2__
-        // Keeps the compiler from loading the values once for each use.
-        asm("" : "+v"(values));
-#endif
-        parts[i] += values * factors;
-        column_sums += values * own[i];
-        packed += kLanes;
-      });
-      return column_sums;
-    };
-    for (int left = 0; left < top; left += kLanes) store(z + left, use_tile(left, load(z + left)));
-    const Lanes diagonal = use_tile(top, Lanes{});
-    store(z + top, diagonal + totals(parts));
+    for (int k = 0; k < count; ++k) {
+      // The vectors take turns at fetching the next row of tiles, which hides the wait for it.
+      const Index ahead = top + kLanes < length ? Index{top + kLanes} * kLanes + 8 * k % kTile : 0;
+      store(z[k] + top, Lanes{});
+      multiply_tiles(top, packed, ahead, r[k], z[k]);
+    }
   }
 }
 

@@ -1,6 +1,9 @@
 // Compiled once for each instruction set, with OVERTONE_TABLE, OVERTONE_SET and OVERTONE_LANES.
 
 #include "backend/cpu/simd/held_out.h"
+#include "backend/cpu/simd/held_out_panels.h"
+#include "backend/cpu/simd/narrow.h"
+#include "backend/cpu/simd/panels.h"
 #include "backend/cpu/simd/rows.h"
 #include "backend/cpu/simd/symmetric.h"
 #include "backend/cpu/simd/vectors.h"
@@ -33,7 +36,8 @@ struct LaneTeam {
   }
   static void project_out(int length, int count, const double* a, const double* b, int stride,
                           double* x, double* overlaps) {
-    cpu::project_out(length, count, a, b, stride, x, overlaps);
+    dots(length, count, a, stride, x, overlaps);
+    take_out(length, count, b, stride, overlaps, x);
   }
   template <class Body>
   static void each(int count, Body body) {
@@ -68,17 +72,25 @@ const Kernels OVERTONE_TABLE = {.name = OVERTONE_SET,
                                 .squares_about = squares_about,
                                 .add = add,
                                 .shift_and_scale = shift_and_scale,
+                                .multiply = multiply,
                                 .correlate = correlate,
                                 .squared_distances = squared_distances,
-                                .project_out = project_out,
+                                .dots = dots,
+                                .take_out = take_out,
+                                .pack_along_rows = pack_along_rows,
+                                .pack_across_rows = pack_across_rows,
+                                .cross_panels = cross_panels,
                                 .pack_row = pack_row,
                                 .accumulate = accumulate,
                                 .sweep = sweep,
                                 .gather_gram = gather_gram,
                                 .symmetric_product = symmetric_product,
+                                .symmetric_products = symmetric_products,
                                 .begin_fit = begin_fit,
                                 .advance_fit = advance_fit,
                                 .coefficient_paths = coefficient_paths,
-                                .test_rows = test_rows};
+                                .test_rows = test_rows,
+                                .test_panels = test_panels,
+                                .fit_narrow = fit_narrow};
 
 }  // namespace overtone::cpu

@@ -30,6 +30,11 @@ inline void shift_and_scale(Index count, const double* x, double shift, double f
   across(count, [&]<class T>(T, Index j) { store(out + j, (load<T>(x + j) - shift) * factor); });
 }
 
+inline void multiply(Index count, double factor, const double* a, const double* b, double* out) {
+  across(count,
+         [&]<class T>(T, Index j) { store(out + j, factor * load<T>(a + j) * load<T>(b + j)); });
+}
+
 inline void correlate(Index count, const double* x, const double* taps, Index width, double* out) {
   if (count == 1) {
     *out = dot(width, x, taps);
@@ -60,24 +65,33 @@ inline void squared_distances(Index width, const double* row, const double* othe
   }
 }
 
-// Four vectors at a time; a short last group repeats its final vector with a factor of zero.
-inline void project_out(int length, int count, const double* a, const double* b, int stride,
-                        double* x, double* overlaps) {
-  const auto start = [&](int k) { return Index{k < count ? k : count - 1} * stride; };
+/// Rows go four at a time, and a short last group repeats its final one.
+OVERTONE_INLINE Index row_start(int k, int count, int stride) {
+  return Index{k < count ? k : count - 1} * stride;
+}
+
+inline void dots(int length, int count, const double* rows, int stride, const double* x,
+                 double* out) {
   for (int k = 0; k < count; k += 4) {
     Lanes parts[kLanes] = {};
     for (int j = 0; j < length; j += kLanes) {
       const Lanes own = load(x + j);
-      unrolled<4>([&](int i) { parts[i] += own * load(a + start(k + i) + j); });
+      unrolled<4>(
+          [&](int i) { parts[i] += own * load(rows + row_start(k + i, count, stride) + j); });
     }
-    store(overlaps + k, totals(parts));
+    store(out + k, totals(parts));
   }
+}
+
+inline void take_out(int length, int count, const double* rows, int stride, const double* factors,
+                     double* x) {
   for (int k = 0; k < count; k += 4) {
-    double factors[4];
-    unrolled<4>([&](int i) { factors[i] = k + i < count ? overlaps[k + i] : 0; });
+    double own_factors[4];
+    unrolled<4>([&](int i) { own_factors[i] = k + i < count ? factors[k + i] : 0; });
     for (int j = 0; j < length; j += kLanes) {
       Lanes own = load(x + j);
-      unrolled<4>([&](int i) { own -= factors[i] * load(b + start(k + i) + j); });
+      unrolled<4>(
+          [&](int i) { own -= own_factors[i] * load(rows + row_start(k + i, count, stride) + j); });
       store(x + j, own);
     }
   }

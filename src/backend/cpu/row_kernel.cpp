@@ -1,0 +1,97 @@
+#include "backend/cpu/row_kernel.h"
+
+#include <cmath>
+
+#include "backend/cpu/blas.h"
+#include "backend/cpu/cross_products.h"
+#include "core/parallel.h"
+
+namespace overtone::cpu {
+
+RowKernel::RowKernel(const Run& run, const Variant& variant, Moments moments)
+    : columns_(variant.columns), scale_(variant.scale) {
+  const PlsProblem& problem = run.problem;
+  if (problem.autoscale_x) autoscale(moments);
+
+  const Index n = problem.x.rows;
+  std::vector<const double*> rows(n);
+  for (Index i = 0; i < n; ++i) rows[i] = problem.x[i];
+  const auto fill = [&](Index column, Index columns, Index row, Index count, double* panel) {
+    run.simd.pack_across_rows(&rows[row], count,
+                              {&variant.columns[column], columns, problem.origin.data(),
+                               scale_.empty() ? nullptr : &scale_[column]},
+                              panel);
+  };
+  const Storage kernel = std::move(cross_products(run.context, n, {{variant.width(), fill}})[0]);
+  for (Index i = 0; i < n; ++i) trace_ += kernel[triangle_row(i, run.simd.lanes) + i];
+
+  Variant every_row;
+  every_row.use_columns(0, n);
+  const FitTask task = make_task(every_row, run.simd.lanes);
+  length_ = task.length;
+  packed_ = Storage(Index{length_} * (length_ + run.simd.lanes) / 2);
+  const double* matrix = kernel.data();
+  const double one = 1;
+  run.simd.gather_gram(task, {&matrix, &one, 1}, packed_.data());
+}
+
+void RowKernel::multiply(const Run& run, std::span<const double* const> u,
+                         std::span<double* const> t) const {
+  run.simd.symmetric_products(length_, packed_.data(), static_cast<int>(u.size()), u.data(),
+                              t.data());
+  for (double* own : t) std::fill(own + run.problem.x.rows, own + length_, 0.0);
+}
+
+Matrix RowKernel::back_to_columns(const Run& run, MatrixView vectors) const {
+  constexpr Index kBlock = 128;
+  const Index n = run.problem.x.rows;
+  Matrix out = Matrix::unset(vectors.rows, std::ssize(columns_));
+  Vector origin;
+  for (const int column : columns_) origin.push_back(run.problem.origin[column]);
+  parallel_ranges(run.context, out.cols(), kBlock, [&](Index first, Index last) {
+    FitTask part{};
+    part.columns = &columns_[first];
+    part.width = part.length = static_cast<int>(last - first);
+    Matrix panel = Matrix::unset(n, kBlock);
+    for (Index i = 0; i < n; ++i) {
+      run.simd.pack_row(part, run.problem.x[i], &origin[first], panel[i]);
+    }
+    gemm(vectors.column_range(0, n), Transpose::kNo, panel.view().column_range(0, last - first),
+         Transpose::kNo, 0, out.data() + first, out.cols());
+  });
+  return out;
+}
+
+void RowKernel::autoscale(Moments moments) {
+  scale_.resize(std::ssize(columns_), 1.0);
+  for (Index j = 0; j < std::ssize(columns_); ++j) {
+    const double squares = moments.squares()[columns_[j]];
+    const double mean = moments.mean()[columns_[j]];
+    const bool varies = squares > kNoiseFloor * (squares + moments.weight() * mean * mean);
+    scale_[j] *= varies ? std::sqrt(moments.freedom() / squares) : 0;
+  }
+}
+
+std::shared_ptr<const RowKernel> RowKernels::get(const Run& run, const Variant& variant,
+                                                 Index split) {
+  constexpr Index kMostKept = 16;
+  constexpr Index kMostValues = Index{1} << 23;
+  const PlsProblem& problem = run.problem;
+  const auto make = [&] {
+    return std::make_shared<const RowKernel>(run, variant, run.moments[split]);
+  };
+  if (problem.autoscale_x || problem.expected_variants > kMostKept) return make();
+
+  std::unique_lock lock(mutex_);
+  for (const auto& kernel : kept_) {
+    if (kernel->serves(variant)) return kernel;
+  }
+  lock.unlock();
+  auto kernel = make();
+  lock.lock();
+  const Index room = std::min(kMostKept, 2 * kMostValues / (problem.x.rows * problem.x.rows));
+  if (std::ssize(kept_) < room) kept_.push_back(kernel);
+  return kernel;
+}
+
+}  // namespace overtone::cpu
