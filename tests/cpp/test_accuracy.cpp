@@ -38,8 +38,12 @@ class Accuracy : public OnBackend {
     }
 
     Vector errors(spans.size());
-    PlsBatch(context,
-             {.x = x, .y = y, .plan = plan, .components = kComponents, .form = GetParam().form})
+    PlsBatch(context, {.x = x,
+                       .y = y,
+                       .plan = plan,
+                       .components = kComponents,
+                       .form = GetParam().form,
+                       .expected_variants = std::ssize(spans)})
         .run(
             std::ssize(spans), {.predictions = true},
             [&](Index i, Variant& variant) {
