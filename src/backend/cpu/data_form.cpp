@@ -9,6 +9,9 @@ namespace overtone::cpu {
 namespace {
 
 constexpr Index kSplitsTogether = 16;
+/// Each chunk has its own sums, which cost as much to clear and add up as several rows. It is also
+/// a multiple of the rows that each sweep takes at once.
+constexpr Index kChunkStep = 48;
 
 double mean_score(const Run& run, const ActiveFit& fit) {
   return run.simd.dot(fit.task().length, fit.offset(), fit.direction());
@@ -47,7 +50,8 @@ class StreamedFits {
     rows_ = rows_with_weight(used);
     length_ = fits_[0].task().length;
     // Fixed by the shape, so that the order of sums does not depend on the thread count.
-    chunk_rows_ = round_up(std::max(row_grain(length_) / 2, ceil_div(std::ssize(rows_), 64)), 8);
+    chunk_rows_ =
+        round_up(std::max(row_grain(length_) / 2, ceil_div(std::ssize(rows_), 64)), kChunkStep);
     partials_ =
         Matrix::unset(ceil_div(std::ssize(rows_), chunk_rows_) * std::ssize(fits_), length_ + 8);
   }

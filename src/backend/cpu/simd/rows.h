@@ -110,7 +110,8 @@ inline double sweep_packed(WeightedRows all, int length, const double* r, double
 /// group before it to z, so that memory is never left idle.
 inline double sweep_streamed(WeightedRows all, int width, const double* centre, const double* r,
                              double offset, double* z) {
-  constexpr int kRows = 4;
+  constexpr int kRows = kLanes == 8 ? 6 : 4;
+  constexpr Index kAhead = 64;
   double squares = 0;
   double factors[kRows] = {};
   for (Index first = 0; all.count > 0 && first < all.count + kRows; first += kRows) {
@@ -121,6 +122,7 @@ inline double sweep_streamed(WeightedRows all, int width, const double* centre, 
     across(width, [&]<class T>(T sum, Index j) {
       const T middle = load<T>(centre + j);
       unrolled<kRows>([&](int i) {
+        __builtin_prefetch(group.rows[i] + j + kAhead);
         const T term = (load<T>(group.rows[i] + j) - middle) * load<T>(r + j);
         if constexpr (sizeof(T) == sizeof(double)) {
           scores[i] += term;

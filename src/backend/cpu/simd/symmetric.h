@@ -10,11 +10,16 @@ namespace {
 
 inline constexpr int kTile = kLanes * kLanes;
 
-/// Calls put(row, values) for each row of one tile below the diagonal.
+/// Calls put(row, values) for each row of one tile below the diagonal. An interval's rows are
+/// too short for the processor to foresee, so it fetches the tile below, `ahead` values further on.
 template <class Put>
-OVERTONE_INLINE void read_tile(const double* const* rows, const int* columns, Put put) {
+OVERTONE_INLINE void read_tile(const double* const* rows, Index ahead, const int* columns,
+                               Put put) {
   if (columns[kLanes - 1] - columns[0] == kLanes - 1) {
-    unrolled<kLanes>([&](int i) { put(i, load(rows[i] + columns[0])); });
+    unrolled<kLanes>([&](int i) {
+      __builtin_prefetch(rows[i] + columns[0] + ahead + i * kLanes, 0, 2);
+      put(i, load(rows[i] + columns[0]));
+    });
     return;
   }
   Index picks[kLanes];
@@ -31,11 +36,12 @@ void gather_tiles(const double* matrix, double factor, const int* columns, int t
                   double* tile) {
   const double* rows[kLanes];
   unrolled<kLanes>([&](int i) { rows[i] = matrix + triangle_row(own[i], kLanes); });
+  const Index ahead = triangle_row(own[0] + kLanes, kLanes) - triangle_row(own[0], kLanes);
   const auto put = [&](Index i, Lanes values) {
     store(tile + i * kLanes, kAdds ? load(tile + i * kLanes) + factor * values : factor * values);
   };
   for (int left = 0; left < top; left += kLanes, tile += kTile)
-    read_tile(rows, columns + left, put);
+    read_tile(rows, ahead, columns + left, put);
   unrolled<kLanes>([&](int i) {
     put(i, make_lanes([&](int l) { return l > i ? 0 : (l < i ? 1 : 0.5) * rows[i][own[l]]; }));
   });
