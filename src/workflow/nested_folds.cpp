@@ -50,7 +50,7 @@ Index NestedFolds::fewest_training_rows() const {
   return fewest;
 }
 
-Matrix NestedFolds::weigh(PlsBatch& batch, const std::vector<Region>& regions) {
+Trial NestedFolds::try_regions(PlsBatch& batch, const std::vector<Region>& regions) const {
   const Index count = std::ssize(regions);
   const Index length = batch.problem().curve_length();
   const Index pairs = plan_.size() - folds() - 1;
@@ -62,35 +62,37 @@ Matrix NestedFolds::weigh(PlsBatch& batch, const std::vector<Region>& regions) {
     };
   };
 
-  Matrix inner(count * folds(), length);
+  Trial trial{Matrix(count, length), Matrix(count * folds(), length),
+              std::vector<Vector>(count * folds()), Vector(plan_.rows()), Vector(plan_.rows())};
   batch.run(count, {.errors = true}, on_splits(0, pairs), [&](Index r, const Job& job) {
-    std::copy_n(job.errors, folds() * length, inner[r * folds()]);
+    std::copy_n(job.errors, folds() * length, trial.inner[r * folds()]);
   });
 
-  const bool first_preparation = plain_.empty();
-  plain_.resize(plan_.rows());
-  means_.resize(plan_.rows());
-  Matrix curves(count, length);
-  std::vector<Vector> chosen(count * folds());
   const auto collect = [&](Index r, const Job& job) {
-    std::copy_n(job.errors, length, curves[r]);
+    std::copy_n(job.errors, length, trial.curves[r]);
     for (Index fold = 0, next = 0; fold < folds(); ++fold) {
-      const Index components = argmin(inner.row(r * folds() + fold));
+      const Index components = argmin(trial.inner.row(r * folds() + fold));
       for (const Index row : plan_.folds()[fold]) {
         const double* curve = job.predictions[next++];
-        chosen[r * folds() + fold].push_back(curve[components]);
-        if (!first_preparation || r > 0) continue;
-        plain_[row] = curve[components];
-        means_[row] = curve[0];
+        trial.chosen[r * folds() + fold].push_back(curve[components]);
+        if (r > 0) continue;
+        trial.first_region[row] = curve[components];
+        trial.means[row] = curve[0];
       }
     }
   };
   batch.run(count, {.errors = true, .predictions = true}, on_splits(pairs, pairs + folds()),
             collect);
+  return trial;
+}
 
-  for (Index i = 0; i < inner.rows(); ++i)
-    blends_[i % folds()].add(std::ranges::min(inner.row(i)), chosen[i]);
-  return curves;
+void NestedFolds::take_in(const Trial& trial) {
+  if (plain_.empty()) {
+    plain_ = trial.first_region;
+    means_ = trial.means;
+  }
+  for (Index i = 0; i < trial.inner.rows(); ++i)
+    blends_[i % folds()].add(std::ranges::min(trial.inner.row(i)), trial.chosen[i]);
 }
 
 Vector NestedFolds::predictions() const {

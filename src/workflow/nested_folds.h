@@ -26,6 +26,19 @@ class Blend {
   Vector sums_;
 };
 
+/// What the recipes of one preparation gave on one partition.
+struct Trial {
+  /// For each region: sums of squared K-fold errors, from zero components up.
+  Matrix curves;
+  /// For each region and outer fold: the same for the inner loop, and the fold's predictions at the
+  /// best count.
+  Matrix inner;
+  std::vector<Vector> chosen;
+  /// For each sample: the first region's prediction, and the mean of the other folds.
+  Vector first_region;
+  Vector means;
+};
+
 /// Nested cross-validation on one partition into K folds.
 ///
 /// The inner loop of outer fold a tests each other fold b on a model fitted without a and b. That
@@ -40,9 +53,10 @@ class NestedFolds {
   const FoldPlan& plan() const { return plan_; }
   Index fewest_training_rows() const;
 
-  /// Takes in the recipes of one preparation, posed on `plan`; the first ever is plain PLS. Returns
-  /// each region's sums of squared K-fold errors, from zero components up.
-  Matrix weigh(PlsBatch& batch, const std::vector<Region>& regions);
+  /// Tries the recipes of one preparation, posed on `plan`.
+  Trial try_regions(PlsBatch& batch, const std::vector<Region>& regions) const;
+  /// Blends them with the earlier ones. The first recipe ever taken in is plain PLS.
+  void take_in(const Trial& trial);
 
   // Each sample's prediction by a choice made, and a model fitted, without its fold.
   Vector predictions() const;

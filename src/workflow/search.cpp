@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/axis.h"
+#include "core/parallel.h"
 #include "core/statistics.h"
 #include "overtone/error.h"
 
@@ -16,6 +17,14 @@ constexpr Index kUsualFolds = 10;
 /// Below this many samples, choosing among regions fits noise more often than it helps.
 constexpr Index kSmallSet = 30;
 
+/// How many preparations to try at once. Those of a small set are too brief to share among threads,
+/// and need little memory each. Progress is only reported between such rounds.
+Index tried_together(const Context& context, MatrixView x, Index repeats, Index left) {
+  const Index threads = context.thread_count();
+  const bool small = x.size() <= Index{1} << 19 && repeats <= 5 && context.device != Device::kCuda;
+  return small && 4 * left >= threads ? std::min(left, threads) : 1;
+}
+
 }  // namespace
 
 Search::Search(const Context& context, const Inputs& inputs, const CalibrationOptions& options)
@@ -24,15 +33,7 @@ Search::Search(const Context& context, const Inputs& inputs, const CalibrationOp
   components_ = std::min(options.max_components, inputs.X().cols);
   plan_folds(context.seed, options, power);
   list_candidates(inputs);
-
-  Matrix buffer;
-  for (std::size_t i = 0; i < preparations_.size(); ++i) {
-    context.progress("searching",
-                     static_cast<double>(i) / static_cast<double>(preparations_.size()));
-    try_preparation(context, preparations_[i], preparations_[i].apply(context, inputs.X(), buffer),
-                    inputs.y());
-  }
-  context.progress("searching", 1);
+  try_all(context, inputs);
 
   const Recipe& winner = best();
   double total = 0;
@@ -90,12 +91,34 @@ void Search::list_candidates(const Inputs& inputs) {
   if (inputs.X().rows < kSmallSet || samples_.units().count() < kUsualFolds) regions_.resize(1);
 }
 
-void Search::try_preparation(const Context& context, const Preparation& preparation, MatrixView x,
-                             MatrixView y) {
+void Search::try_all(const Context& context, const Inputs& inputs) {
+  const Index total = std::ssize(preparations_);
+  recipes_.resize(total * regions_.size());
+  std::vector<Matrix> buffers(total);
+  for (Index done = 0; done < total;) {
+    context.progress("searching", static_cast<double>(done) / static_cast<double>(total));
+    std::vector<std::vector<Trial>> trials(
+        tried_together(context, inputs.X(), std::ssize(repeats_), total - done));
+    parallel_for(context, std::ssize(trials), [&](Index i) {
+      const MatrixView x = preparations_[done + i].apply(context, inputs.X(), buffers[i]);
+      trials[i] = try_preparation(context, done + i, x, inputs.y());
+    });
+    for (const std::vector<Trial>& own : trials) {
+      for (std::size_t r = 0; r < own.size(); ++r) repeats_[r].take_in(own[r]);
+    }
+    done += std::ssize(trials);
+  }
+  context.progress("searching", 1);
+}
+
+std::vector<Trial> Search::try_preparation(const Context& context, Index number, MatrixView x,
+                                           MatrixView y) {
+  const Preparation& preparation = preparations_[number];
   const Index count = std::ssize(regions_);
   std::optional<PlsBatch> batch;
   Matrix squares(count, components_ + 1);
-  for (NestedFolds& repeat : repeats_) {
+  std::vector<Trial> trials;
+  for (const NestedFolds& repeat : repeats_) {
     batch.emplace(
         context, PlsProblem{.x = x,
                             .y = y,
@@ -104,19 +127,18 @@ void Search::try_preparation(const Context& context, const Preparation& preparat
                             .tolerance = kSearchTolerance,
                             .expected_variants = count,
                             .expected_problems = std::ssize(preparations_) * std::ssize(repeats_)});
-    const Matrix own = repeat.weigh(*batch, regions_);
+    const Matrix& own = trials.emplace_back(repeat.try_regions(*batch, regions_)).curves;
     std::transform(own.data(), own.data() + own.size(), squares.data(), squares.data(),
                    std::plus());
   }
 
-  const Index before = std::ssize(recipes_);
-  recipes_.resize(before + count);
   const auto describe = [&](Index r, Variant& variant) {
     variant.use_columns(regions_[r].first, regions_[r].last);
     variant.first_split = variant.last_split - 1;
   };
   batch->run(count, {.models = true}, describe, [&](Index r, const Job& job) {
-    Recipe& recipe = recipes_[before + r] = {.preparation = &preparation, .region = regions_[r]};
+    Recipe& recipe =
+        recipes_[number * count + r] = {.preparation = &preparation, .region = regions_[r]};
     for (const double total : squares.row(r)) {
       recipe.curve.push_back(std::sqrt(total / static_cast<double>(x.rows * std::ssize(repeats_))));
     }
@@ -125,6 +147,7 @@ void Search::try_preparation(const Context& context, const Preparation& preparat
     recipe.intercept = job.fits[0].intercepts(coefficients)[0];
     recipe.coefficients = preparation.fold_back(coefficients.row(0), regions_[r]);
   });
+  return trials;
 }
 
 }  // namespace overtone

@@ -45,8 +45,10 @@ class Search {
  private:
   void plan_folds(std::uint64_t seed, const CalibrationOptions& options, double power);
   void list_candidates(const Inputs& inputs);
-  void try_preparation(const Context& context, const Preparation& preparation, MatrixView x,
-                       MatrixView y);
+  void try_all(const Context& context, const Inputs& inputs);
+  /// Fills in the preparation's recipes, and returns a trial for each repeat.
+  std::vector<Trial> try_preparation(const Context& context, Index number, MatrixView x,
+                                     MatrixView y);
 
   SampleFolds samples_;
   std::vector<NestedFolds> repeats_;
