@@ -42,7 +42,7 @@ def floats(name: str, values: Any) -> Floats:
 
 
 def spectra(values: Any, name: str = "X") -> Floats:
-    array = floats(name, values)
+    array = floats(name, values.X if hasattr(values, "channel_names") else values)
     if array.ndim != 2:
         raise ValueError(
             f"{name} must have a row for each spectrum; got the shape {array.shape}. "
@@ -89,7 +89,7 @@ def named_inputs(**given: Any) -> dict[str, Any]:
 
 
 def column_names(table: Any) -> list[str] | None:
-    names = getattr(table, "columns", None)
+    names = getattr(table, "columns", getattr(table, "channel_names", None))
     return None if names is None else [str(name) for name in names]
 
 
@@ -120,4 +120,6 @@ def spectra_by_name(table: Any, known: Sequence[str] | None) -> Floats:
     """A data frame's columns in the order that a model knows them; any other array as it is."""
     given = column_names(table)
     order = None if known is None or given is None else match_columns(known, given)
+    if order is not None and hasattr(table, "channel_names"):
+        return spectra(table).take(order, axis=1)
     return spectra(table if order is None else table[[table.columns[place] for place in order]])

@@ -1,7 +1,7 @@
 """The calibration search and its result."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -131,9 +131,13 @@ random_state
         self.ids: list[str] = metadata.get("ids") or [
             str(row + 1) for row in range(len(self.reference))
         ]
-        self.recipes = [Recipe(**recipe) for recipe in summary["recipes"]]
+        self.recipes = [
+            Recipe(*(recipe[field.name] for field in fields(Recipe)))
+            for recipe in summary["recipes"]
+        ]
         self.suspects = [
-            Suspect(id=self.ids[found["row"]], **found) for found in summary["suspects"]
+            Suspect(found["row"], self.ids[found["row"]], found["reason"])
+            for found in summary["suspects"]
         ]
         self._known = Measured(np.empty(0), self.wavelengths, "", metadata.get("columns"))
 
@@ -243,7 +247,8 @@ def calibrate(
     Parameters
     ----------
     X : array of shape (samples, channels), data frame or Dataset
-        At least 8 samples. Numeric column names, or a Dataset's axis, serve as `wavelengths`.
+        At least 8 samples. A frame's or Dataset's headers serve as `wavelengths`, and its row
+        labels as `ids`. Columns beside such an axis are left out, with a warning.
     y : array of shape (samples,)
     wavelengths : array of shape (channels,)
     groups : array of shape (samples,)
@@ -270,9 +275,14 @@ def calibrate(
     inputs = _arrays.named_inputs(X=given.X, y=y, wavelengths=given.wavelengths, groups=groups)
     if target is None and isinstance(getattr(y, "name", None), str):
         target = y.name  # type: ignore[union-attr]
+    if target in (given.names or ()):
+        raise ValueError(f"X holds the target {target!r} itself; pass only the spectral columns")
+    if ids is None and (hasattr(X, "columns") or hasattr(X, "channel_names")):
+        ids = X.ids if hasattr(X, "channel_names") else getattr(X, "index", None)
+        ids = None if ids is None else [str(label) for label in ids]
     metadata = {
         "target": None if target is None else str(target),
-        "ids": _labels("ids", getattr(X, "ids", None) if ids is None else ids, len(given.X)),
+        "ids": _labels("ids", ids, len(given.X)),
         "groups": _labels("groups", groups, len(given.X)),
         "columns": given.names,
     }

@@ -87,12 +87,13 @@ class Settings:
         for collected in _traces.get():
             collected.extend(KernelCall(**call) for call in calls)
         for message in messages:
-            warnings.warn(message, OvertoneWarning, stacklevel=_callers_level())
+            warn(message)
 
 
-def _callers_level() -> int:
+def warn(message: str) -> None:
+    """Warns at the line that called into overtone."""
     level = 1
-    frame: FrameType | None = sys._getframe(1)
+    frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_globals.get("__name__", "").startswith("overtone."):
         level, frame = level + 1, frame.f_back
-    return level
+    warnings.warn(message, OvertoneWarning, stacklevel=level)

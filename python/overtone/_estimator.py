@@ -83,12 +83,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         metadata: dict[str, Any] = {}
         overrides = {}
         if _is_block_list(X) and hasattr(self, "blocks"):
-            X, widths = _join_blocks(X)
-            metadata["widths"] = widths
-            if self.blocks is None:
-                overrides["blocks"] = widths
+            metadata["block_columns"] = [_arrays.column_names(block) for block in X]
+            X, overrides["blocks"] = _join_blocks(X, self.blocks, metadata["block_columns"])
         if names := _arrays.column_names(X):
-            metadata.update(columns=names, named=all(isinstance(name, str) for name in X.columns))
+            named = all(isinstance(name, str) for name in getattr(X, "columns", names))
+            metadata.update(columns=names, named=named)
 
         takes_y = any(field["name"] == "y" for field in self._info["inputs"])
         # Without a response, the second argument is the method's other table.
@@ -111,9 +110,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _apply(self, operation: Info, X: Any) -> Any:
         step = self._fitted()
         if _is_block_list(X) and hasattr(self, "blocks"):
-            X, widths = _join_blocks(X)
-            if widths != self._metadata.get("widths", widths):
-                raise ValueError(f"the blocks have widths {widths}, not {self._metadata['widths']}")
+            blocks = step.store()["parameters"]["blocks"]
+            X, _ = _join_blocks(X, blocks, self._metadata.get("block_columns"))
         inputs = {"X": _arrays.spectra_by_name(X, self._metadata.get("columns"))}
         return self._present(operation, step.apply(operation["name"], Settings(), inputs))
 
@@ -144,8 +142,17 @@ def _is_block_list(X: Any) -> bool:
     return isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 2
 
 
-def _join_blocks(blocks: Any) -> tuple[_arrays.Floats, list[int]]:
-    arrays = [_arrays.spectra(block, f"block {place}") for place, block in enumerate(blocks)]
+def _join_blocks(tables: Any, blocks: Any, names: Any) -> tuple[_arrays.Floats, list[int]]:
+    """One matrix and its blocks' widths, held to the parameter `blocks` and to known names."""
+    if names and len(names) != len(tables):
+        raise ValueError(f"X has {len(tables)} blocks, but the model has {len(names)}")
+    arrays = list(map(_arrays.spectra_by_name, tables, names or [None] * len(tables)))
     if len({len(array) for array in arrays}) > 1:
         raise ValueError(f"the blocks have {[len(array) for array in arrays]} samples")
-    return np.hstack(arrays), [array.shape[1] for array in arrays]
+    widths = [array.shape[1] for array in arrays]
+    ranges = np.column_stack([np.cumsum(widths) - widths, np.cumsum(widths)])
+    if not (blocks is None or np.array_equal(blocks, widths) or np.array_equal(blocks, ranges)):
+        raise ValueError(
+            f"X has blocks of widths {widths}, but blocks is {np.asarray(blocks).tolist()}"
+        )
+    return np.hstack(arrays), widths

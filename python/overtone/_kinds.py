@@ -136,9 +136,17 @@ class Augmented:
 class Augmenter(_OnGivenSamples):
     """Makes altered copies of training samples."""
 
-    def augment(self, X: ArrayLike, y: ArrayLike | None = None, *, draw: int = 0) -> Augmented:
-        """One copy of each sample. The result depends on `random_state` and `draw` alone."""
-        result = self._run("augment", X, y, draw)
+    _next_draw = 0
+
+    def augment(
+        self, X: ArrayLike, y: ArrayLike | None = None, *, draw: int | None = None
+    ) -> Augmented:
+        """One copy of each sample. The result depends on `random_state` and `draw` alone.
+
+        Without `draw`, successive calls take draws 0, 1, 2...
+        """
+        result = self._run("augment", X, y, self._next_draw if draw is None else draw)
+        self._next_draw += draw is None
         new_y = result.pop("y", None)
         if new_y is not None and np.ndim(y) == 1 and new_y.shape[1] == 1:  # type: ignore[arg-type]
             new_y = new_y.ravel()

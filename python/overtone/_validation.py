@@ -13,7 +13,23 @@ from ._call import Progress, Settings
 from ._native import core
 
 
-def _fold_ids(folds: int | ArrayLike | None, inputs: dict[str, Any], seed: int) -> Integers:
+def _tested_once(splitter: Any, inputs: dict[str, Any]) -> Integers:
+    groups = inputs["groups"].ravel() if "groups" in inputs else None
+    rows = len(inputs["X"])
+    ids, times = np.zeros(rows, np.int64), np.zeros(rows, np.int64)
+    for fold, (train, test) in enumerate(
+        splitter.split(inputs["X"], inputs["y"].squeeze(), groups)
+    ):
+        ids[test] = fold
+        times[test] += 1 if len(train) + len(test) == rows else 2
+    if (times != 1).any():
+        raise ValueError("folds must test each sample once, and train on all the others")
+    return ids
+
+
+def _fold_ids(folds: Any, inputs: dict[str, Any], seed: int) -> Integers:
+    if hasattr(folds, "get_n_splits") and "y" in inputs:
+        return _tested_once(folds, inputs)
     if folds is not None and np.ndim(folds) > 0:
         return _arrays.encode("folds", folds)[1]
     if "groups" in inputs and len(inputs["groups"]) != len(inputs["X"]):
@@ -27,7 +43,7 @@ def score_subsets(
     X: ArrayLike,
     y: ArrayLike,
     masks: ArrayLike,
-    folds: int | ArrayLike | None = None,
+    folds: Any = None,
     max_components: int = 15,
     *,
     groups: ArrayLike | None = None,
@@ -43,8 +59,9 @@ def score_subsets(
     X : array of shape (samples, channels)
     y : array of shape (samples,) or (samples, responses)
     masks : booleans of shape (subsets, channels)
-    folds : array of shape (samples,), int or None
-        Each sample's fold, or a number of random folds. None means 5, or fewer for a small set.
+    folds : array of shape (samples,), int, splitter or None
+        Each sample's fold, a number of random folds, or a splitter that tests each sample once.
+        None means 5 random folds, or fewer for a small set.
     groups : array of shape (samples,)
         Samples with one label stay in one fold.
     sample_weight : array of shape (samples,)
@@ -99,7 +116,7 @@ class CrossValidation:
 def cross_validate(
     X: ArrayLike,
     y: ArrayLike,
-    folds: int | ArrayLike | None = None,
+    folds: Any = None,
     max_components: int = 15,
     *,
     steps: Sequence[Any] = (),

@@ -21,7 +21,7 @@ constexpr std::array<KindInfo, 9> kKinds{{{"transformer", "transform"},
                                           {"regressor", "predict"},
                                           {"classifier", "predict"},
                                           {"selector", "transform"},
-                                          {"diagnostic", "score_samples"},
+                                          {"diagnostic", "statistic"},
                                           {"transfer", "transform"}}};
 
 const Registry& registry() {

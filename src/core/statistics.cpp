@@ -122,18 +122,19 @@ double student_quantile(double probability, double freedom) {
                        probability - 0.5);
 }
 
-bool beats_chance(double squares, double mean_squares, Index samples) {
-  const auto freedom = static_cast<double>(std::max<Index>(samples - 2, 1));
+bool beats_chance(double squares, double mean_squares, double samples) {
+  const double freedom = std::max(samples - 2, 1.0);
   const double share = squares / mean_squares;
   return share < 0.95 && beta_probability(freedom / 2, 0.5, share, 1 - share) < 0.01;
 }
 
-double held_out_limit(Span sorted, double level, double power) {
+double held_out_limit(Span sorted, double independent, double level, double power) {
   const auto n = static_cast<double>(sorted.size());
-  const double rank = std::max(1.0, std::ceil((n + 1) * level - 1e-9));
+  const double reach = independent / (independent + 1);
+  const double rank = std::max(1.0, std::ceil(n * level / reach - 1e-9));
   if (rank <= n) return sorted[static_cast<std::size_t>(rank) - 1];
-  const double growth =
-      student_quantile((1 + level) / 2, n) / student_quantile((1 + n / (n + 1)) / 2, n);
+  const double growth = student_quantile((1 + level) / 2, independent) /
+                        student_quantile((1 + reach) / 2, independent);
   return sorted.back() * std::pow(growth, power);
 }
 

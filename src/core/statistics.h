@@ -27,11 +27,11 @@ double student_quantile(double probability, double freedom);
 
 /// Whether a held-out sum of squared errors is below that of the mean by more than chance would put
 /// it in one case of a hundred, and by enough to matter. `samples` counts independent ones.
-bool beats_chance(double squares, double mean_squares, Index samples);
+bool beats_chance(double squares, double mean_squares, double samples);
 
 /// The value that a new draw stays below with probability `level`, given held-out magnitudes in
-/// ascending order: the order statistic of rank ceil((n + 1) level), as in conformal prediction.
-/// Levels beyond the largest rank extend it by the tail of |Student's t| raised to `power`.
-double held_out_limit(Span sorted, double level, double power);
+/// ascending order that are worth m `independent` ones: their quantile at level (m + 1) / m, as in
+/// conformal prediction. Beyond the largest, it follows the tail of |Student's t| to the `power`.
+double held_out_limit(Span sorted, double independent, double level, double power);
 
 }  // namespace overtone

@@ -1,5 +1,8 @@
 #include "core/units.h"
 
+#include <algorithm>
+
+#include "core/statistics.h"
 #include "overtone/folds.h"
 
 namespace overtone {
@@ -21,6 +24,28 @@ Matrix Units::means(MatrixView values) const {
       out[unit][j] += values[i][j] / static_cast<double>(sizes[unit]);
   }
   return out;
+}
+
+double Units::independent_count(Span values) const {
+  const auto n = static_cast<double>(values.size());
+  const auto units = static_cast<double>(count());
+  if (units == n || units < 2) return units;
+  const Matrix centres = means(MatrixView::column(values));
+  const double centre = mean(values);
+  double between = 0;
+  double within = 0;
+  double usual_size = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double own = centres[of_row[i]][0];
+    between += (own - centre) * (own - centre) / (units - 1);
+    within += (values[i] - own) * (values[i] - own) / (n - units);
+    usual_size += static_cast<double>(sizes[of_row[i]]) / n;
+  }
+  if (!(between > within)) return n;
+  // The intraclass correlation, from a one-way analysis of variance.
+  const double likeness =
+      (between - within) / (between + ((n - usual_size) / (units - 1) - 1) * within);
+  return std::clamp(n / (1 + (usual_size - 1) * likeness), units, n);
 }
 
 }  // namespace overtone

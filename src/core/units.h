@@ -12,6 +12,9 @@ struct Units {
 
   /// The mean row of each unit.
   Matrix means(MatrixView values) const;
+  /// How many independent samples the rows are worth, given how alike `values` are within a unit
+  /// (Kish's design effect). It lies between the counts of units and of rows.
+  double independent_count(Span values) const;
   Index count() const { return std::ssize(sizes); }
 
   Indices of_row;

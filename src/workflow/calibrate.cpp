@@ -5,14 +5,13 @@
 #include "core/statistics.h"
 #include "workflow/calibration_parts.h"
 #include "workflow/findings.h"
+#include "workflow/replicates.h"
 
 namespace overtone {
 namespace {
 
 constexpr Index kMostFolds = 20;
 constexpr Index kMostRepeats = 100;
-/// Blocked folds lose a little on any data, since they leave ranges of the response untrained.
-constexpr double kMuchWorse = 1.5;
 
 void check_request(const Context& context, const Inputs& inputs,
                    const CalibrationOptions& options) {
@@ -100,9 +99,11 @@ Record summarise_errors(const Search& search, Span y, Names& notes) {
     baseline.push_back(root_mean_square(errors_of(repeat.mean_predictions(), y)));
   }
   const double expected = root_mean_square(own);
+  const bool constant = std::ranges::min(y) == std::ranges::max(y);
   const bool predictable =
-      beats_the_mean(expected, root_mean_square(baseline), y, search.samples().units());
-  if (std::ranges::min(y) == std::ranges::max(y)) {
+      !constant && beats_chance(expected * expected, std::pow(root_mean_square(baseline), 2),
+                                search.samples().independent());
+  if (constant) {
     notes.push_back(text("The response is constant, so it is predicted as ", y[0], "."));
   } else if (!predictable) {
     notes.emplace_back(
@@ -118,9 +119,9 @@ Record summarise_errors(const Search& search, Span y, Names& notes) {
 
 void check_order(const Context& context, const Inputs& inputs, const Search& search,
                  Record& summary, Names& notes) {
-  const double ratio = blocking_penalty(context, inputs, search);
+  const auto [ratio, real] = order_effect(context, inputs, search);
   summary.set("blocking_penalty", ratio);
-  if (summary.at("predictable").as<bool>() && ratio > kMuchWorse) {
+  if (summary.at("predictable").as<bool>() && real) {
     notes.push_back(text(
         "The error is ", std::round(10 * ratio) / 10,
         " times larger when runs of neighbouring rows are held out together. Unless the rows are "
@@ -137,9 +138,11 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
   const Search search(context, inputs, options);
   const Span axis = inputs.wavelengths();
   const Vector y = column_of(inputs.y(), 0);
-  Calibration::Parts parts{
-      .n_features = inputs.X().cols,
-      .measurement = {{axis.begin(), axis.end()}, options.axis_unit, options.signal}};
+  Calibration::Parts parts;
+  parts.n_features = inputs.X().cols;
+  parts.measurement.wavelengths.assign(axis.begin(), axis.end());
+  parts.measurement.axis_unit = options.axis_unit;
+  parts.measurement.signal = options.signal;
   blend_recipes(search, parts);
 
   const NestedFolds& folds = search.repeats()[0];
@@ -149,19 +152,18 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
   const Distances held_out =
       pooled_distances(context, inputs.X(), FoldPlan::from_ids(folds.fold_ids()),
                        [&](Index fold) { return LatentSpace::of(models[fold], components); });
-  parts.domain = Domain(LatentSpace::of(models.back(), components), held_out);
+  const Units& units = search.samples().units();
+  parts.domain = Domain(LatentSpace::of(models.back(), components), held_out, units);
   const Vector errors = errors_of(folds.predictions(), y);
-  for (std::size_t i = 0; i < y.size(); ++i) {
-    parts.errors.push_back(std::abs(errors[i]) / parts.domain.error_factor(held_out.t2[i]));
-  }
-  std::ranges::sort(parts.errors);
+  Vector sizes;
+  for (std::size_t i = 0; i < y.size(); ++i)
+    sizes.push_back(std::abs(errors[i]) / parts.domain.error_factor(held_out.t2[i]));
+  parts.errors = HeldOutSizes::of(std::move(sizes), units.independent_count(errors));
 
   Names notes = search.notes();
   Record& summary = parts.summary = summarise_errors(search, y, notes);
   check_order(context, inputs, search, summary, notes);
-  const auto replicates = find_replicates(context, inputs, LatentSpace::of(models.back(), 10),
-                                          search.samples().units());
-  if (replicates) notes.push_back(*replicates);
+  if (const auto replicates = find_replicates(context, inputs, units)) notes.push_back(*replicates);
   for (const std::string& note : notes) context.warn(note);
 
   summary.set("notes", notes);

@@ -3,7 +3,6 @@
 #include "core/axis.h"
 #include "core/checks.h"
 #include "core/parallel.h"
-#include "core/statistics.h"
 #include "engine/rows.h"
 #include "overtone/model_file.h"
 #include "workflow/calibration_parts.h"
@@ -74,7 +73,7 @@ Assessment Calibration::assess(const Context& context, MatrixView spectra, doubl
   require(level > 0 && level < 1, "level must be between 0 and 1, such as 0.95; got ", level);
   const Domain& domain = parts_->domain;
   const double limit = domain.limit(level);
-  const double reach = held_out_limit(parts_->errors, level, 1);
+  const double reach = parts_->errors.limit(level, 1);
   Assessment out{.value = predict(context, spectra),
                  .t2_limit = domain.t2_at(limit),
                  .q_limit = domain.q_at(limit)};
@@ -106,7 +105,7 @@ Value Calibration::store() const {
                 {"branches", branches},
                 {"intercept", parts_->intercept},
                 {"domain", parts_->domain.store()},
-                {"errors", parts_->errors},
+                {"errors", parts_->errors.store()},
                 {"summary", summary()},
                 {"metadata", metadata}};
 }
@@ -127,7 +126,7 @@ Calibration Calibration::restore(const Value& stored) {
   record.at("axis_unit").read(parts.measurement.axis_unit);
   record.at("signal").read(parts.measurement.signal);
   parts.domain = Domain::restore(record.at("domain").record(), shapes);
-  shapes.read(record, "errors", {"samples"}, parts.errors);
+  parts.errors = HeldOutSizes::restore(record.at("errors"), shapes);
   for (const Value& branch : record.at("branches").list()) {
     parts.branches.push_back(restore_branch(branch.record(), parts.n_features));
   }

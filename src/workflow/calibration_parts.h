@@ -18,8 +18,8 @@ struct Calibration::Parts {
   std::vector<Branch> branches;
   double intercept = 0;
   Domain domain;
-  /// Sizes of the outer loop's errors, each over its sample's error factor, ascending.
-  Vector errors;
+  /// The outer loop's errors, each over its sample's error factor.
+  HeldOutSizes errors;
   Record summary;
 };
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/shapes.h"
+#include "core/units.h"
 #include "engine/latent_space.h"
+#include "workflow/held_out_sizes.h"
 
 namespace overtone {
 
@@ -10,7 +11,7 @@ namespace overtone {
 class Domain {
  public:
   Domain() = default;
-  Domain(LatentSpace space, const Distances& held_out);
+  Domain(LatentSpace space, const Distances& held_out, const Units& units);
 
   Distances distances(const Context& context, MatrixView spectra) const {
     return space_.distances(context, spectra);
@@ -18,7 +19,7 @@ class Domain {
   /// T2 and Q as one figure, so that a single limit gives the two together the stated false-alarm
   /// rate.
   double remoteness(double t2, double q) const { return std::max(t2 / t2_unit_, q / q_unit_); }
-  double limit(double level) const;
+  double limit(double level) const { return remoteness_.limit(level, 2); }
   double t2_at(double remoteness) const { return remoteness * t2_unit_; }
   double q_at(double remoteness) const { return remoteness * q_unit_; }
   /// The root of one plus a sample's leverage, to which its error is taken to be proportional.
@@ -31,8 +32,7 @@ class Domain {
   LatentSpace space_;
   double t2_unit_ = 1;
   double q_unit_ = 1;
-  /// Of the held-out samples, ascending.
-  Vector remoteness_;
+  HeldOutSizes remoteness_;
 };
 
 }  // namespace overtone

@@ -41,10 +41,17 @@ SampleFolds::SampleFolds(const Context& context, const Inputs& inputs) : units_(
       continue;
     parents[root(parents, units_.of_row[i])] = root(parents, units_.of_row[twin]);
     ++copies_;
+    parted_copy_ = {twin, i};
   }
   Indices joined_units;
   for (const Index unit : units_.of_row) joined_units.push_back(root(parents, unit));
-  units_ = Units(codes_by_appearance(joined_units), units_.name);
+  Units joined(codes_by_appearance(joined_units), units_.name);
+  if (units_.count() == x.rows ||
+      std::ranges::max(joined.sizes) <= std::max(x.rows / 10, std::ranges::max(units_.sizes))) {
+    units_ = std::move(joined);
+    parted_copy_.reset();
+  }
+  independent_ = units_.independent_count(column_of(inputs.y(), 0));
 
   // Summed in order of size, so that rounding does not depend on the order of the rows either.
   const MatrixView y = inputs.y();

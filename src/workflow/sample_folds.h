@@ -12,9 +12,14 @@ class SampleFolds {
   SampleFolds(const Context& context, const Inputs& inputs);
 
   /// The groups, joined wherever they share a spectrum, since a copy would vouch for its original.
+  /// They are left as given if joining them would make one too large to be held out.
   const Units& units() const { return units_; }
   /// How many rows repeat an earlier spectrum from another group.
   Index copies() const { return copies_; }
+  /// A copy and its original, if they were left in different units.
+  std::optional<std::pair<Index, Index>> parted_copy() const { return parted_copy_; }
+  /// How many independent samples the responses are worth.
+  double independent() const { return independent_; }
 
   /// Folds that each span the range of the response.
   Indices stratified(Index folds, std::uint64_t seed) const;
@@ -24,6 +29,8 @@ class SampleFolds {
  private:
   Units units_;
   Index copies_ = 0;
+  std::optional<std::pair<Index, Index>> parted_copy_;
+  double independent_ = 0;
   Indices by_response_;
 };
 

@@ -15,7 +15,11 @@ constexpr Index kFewestSamples = 8;
 constexpr Index kFewestUnits = 3;
 constexpr Index kUsualFolds = 10;
 /// Below this many samples, choosing among regions fits noise more often than it helps.
-constexpr Index kSmallSet = 30;
+constexpr double kSmallSet = 30;
+
+bool is_small(const SampleFolds& samples) {
+  return samples.independent() < kSmallSet || samples.units().count() < kUsualFolds;
+}
 
 /// How many preparations to try at once. Those of a small set are too brief to share among threads,
 /// and need little memory each. Progress is only reported between such rounds.
@@ -62,7 +66,13 @@ void Search::plan_folds(std::uint64_t seed, const CalibrationOptions& options, d
     repeats_.emplace_back(samples_.stratified(folds, seed + (repeat << 32)), power);
     components_ = std::clamp<Index>(repeats_.back().fewest_training_rows() - 1, 1, components_);
   }
-  if (n < kSmallSet || units.count() < kUsualFolds) {
+  if (const auto parted = samples_.parted_copy()) {
+    notes_.push_back(
+        text(samples_.copies(), " spectra are exact copies of one in another group, such as rows ",
+             parted->first + 1, " and ", parted->second + 1,
+             " (counting from 1). They make the expected error too small; remove them."));
+  }
+  if (is_small(samples_)) {
     notes_.push_back(text("With only ", units.count(),
                           units.count() < n - samples_.copies() ? " groups" : " samples",
                           " the error estimate is rough. The search was shrunk to the whole axis, ",
@@ -88,7 +98,7 @@ void Search::list_candidates(const Inputs& inputs) {
         "derivative. The model does this itself.");
   }
   regions_ = list_regions(p);
-  if (inputs.X().rows < kSmallSet || samples_.units().count() < kUsualFolds) regions_.resize(1);
+  if (is_small(samples_)) regions_.resize(1);
 }
 
 void Search::try_all(const Context& context, const Inputs& inputs) {

@@ -10,6 +10,7 @@
 #include "engine/pls_checks.h"
 #include "engine/rows.h"
 #include "overtone/error.h"
+#include "workflow/replicates.h"
 
 namespace overtone {
 namespace {
@@ -93,7 +94,7 @@ Index predict_fold_by_fold(const Context& context, const Inputs& inputs, const P
 }
 
 /// Returns whether any count clearly beats the mean.
-bool pool_errors(const PlsProblem& problem, CrossValidation& result) {
+bool pool_errors(const PlsProblem& problem, const Units& units, CrossValidation& result) {
   const Index length = problem.curve_length();
   result.rmse = Matrix(problem.responses, length);
   double total = 0;
@@ -114,7 +115,8 @@ bool pool_errors(const PlsProblem& problem, CrossValidation& result) {
     entry = std::sqrt(entry / total);
   }
   result.best_components = argmin(squares);
-  return beats_chance(squares[result.best_components], squares[0], problem.x.rows);
+  return beats_chance(squares[result.best_components], squares[0],
+                      units.independent_count(column_of(problem.y, 0)));
 }
 
 }  // namespace
@@ -167,7 +169,9 @@ CrossValidation cross_validate(const Context& context, const Inputs& inputs,
     context.warn(text("a fold supports only ", found, " of the ", max_components,
                       " components; beyond that, its predictions repeat"));
   }
-  if (!pool_errors(problem, result)) {
+  const auto replicates = find_replicates(context, inputs, {problem.plan.fold_of_row(), "fold(s)"});
+  if (replicates) context.warn(*replicates);
+  if (!pool_errors(problem, Units(inputs), result)) {
     context.warn("no number of components predicts clearly better than the mean");
   }
   return result;

@@ -9,6 +9,7 @@
 #include "core/parallel.h"
 #include "core/random.h"
 #include "core/statistics.h"
+#include "core/units.h"
 #include "overtone/error.h"
 #include "overtone/folds.h"
 
@@ -42,9 +43,18 @@ TEST(Statistics, ChanceIsJudgedByTheFTest) {
 
 TEST(Statistics, HeldOutLimitIsTheConformalRank) {
   const Vector sorted{1, 2, 3, 4, 5, 6, 7, 8, 9};
-  EXPECT_EQ(held_out_limit(sorted, 0.8, 1), 8);
-  EXPECT_EQ(held_out_limit(sorted, 0.81, 1), 9);
-  EXPECT_GT(held_out_limit(sorted, 0.99, 1), held_out_limit(sorted, 0.95, 1));
+  EXPECT_EQ(held_out_limit(sorted, 9, 0.8, 1), 8);
+  EXPECT_EQ(held_out_limit(sorted, 9, 0.81, 1), 9);
+  EXPECT_EQ(held_out_limit(sorted, 3, 0.7, 1), 9);
+  EXPECT_GT(held_out_limit(sorted, 9, 0.99, 1), held_out_limit(sorted, 9, 0.95, 1));
+}
+
+TEST(Statistics, ScansOfOneSampleCountAsOne) {
+  const Units pairs({0, 0, 1, 1, 2, 2}, "groups");
+  EXPECT_EQ(pairs.independent_count(Vector{1, 1, 5, 5, 3, 3}), 3);
+  EXPECT_EQ(pairs.independent_count(Vector{1, 5, 1, 5, 1, 5}), 6);
+  // Mean squares of 8 between and 2 within give a correlation of 0.6.
+  EXPECT_DOUBLE_EQ(pairs.independent_count(Vector{0, 2, 2, 4, 4, 6}), 6 / 1.6);
 }
 
 TEST(Pool, RunsEachTaskOnceFromManyCallers) {

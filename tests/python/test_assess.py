@@ -90,11 +90,45 @@ def test_frame_columns_are_matched_by_name(columns, meat):
         fitted.predict(frame.iloc[:, 1:])
 
 
-def test_frame_is_checked_against_an_axis_given_apart(model, meat):
-    frame = pd.DataFrame(meat[2], columns=AXIS)
-    assert_equal(model.predict(frame), model.predict(meat[2]))
-    with pytest.raises(ValueError, match="reversed"):
-        model.predict(frame.iloc[:, ::-1])
+@pytest.mark.parametrize("header", ["{}", "{:.0f} nm", "X{:.0f}"])
+def test_headers_are_checked_against_an_axis_given_apart(header, model, meat):
+    frame = pd.DataFrame(meat[2], columns=map(header.format, AXIS))
+    assert_equal(model.predict(frame.assign(fat=1)), model.predict(meat[2]))
+    flipped = frame.iloc[:, ::-1]
+    for spectra in flipped, flipped.iloc[0]:
+        with pytest.raises(ValueError, match="reversed"):
+            model.predict(spectra)
+    with pytest.raises(ValueError, match="another order"):
+        model.predict(flipped, wavelengths=AXIS)
+
+
+def test_frame_gives_its_axis_and_ids_and_only_its_channels(model, meat):
+    X, y, X_test, _ = meat
+    frame = pd.DataFrame(X, columns=AXIS, index=np.arange(172) + 500).assign(fat=y, **{"2023": y})
+    with pytest.warns(ot.OvertoneWarning, match="left out: fat, 2023"):
+        fitted = ot.calibrate(frame, frame["fat"])
+    assert_equal(fitted.predict(X_test), model.predict(X_test))
+    assert_equal(fitted.predict(frame.iloc[3, ::-1], resample=True), model.predict(X[3]))
+    assert fitted.ids[0] == "500"
+    with pytest.raises(ValueError, match="holds the target 'fat'"):
+        ot.calibrate(frame.add_prefix("band ").assign(fat=y), frame["fat"])
+
+
+@pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
+def test_more_scans_of_the_same_samples_do_not_narrow_the_interval(mixtures):
+    X, y = mixtures(12)
+    sample = np.arange(60) // 5
+    scans = X[sample] + np.random.default_rng(0).normal(0, 1e-6, (60, 120))
+    once, often = (
+        ot.calibrate(X, y, max_components=6),
+        ot.calibrate(scans, y[sample], groups=sample, max_components=6),
+    )
+    assert any("rough" in note for note in often.notes)
+    largest = abs(often.held_out - y[sample]).max()
+    result = often.assess(X)
+    assert len(often.recipes) == len(once.recipes)
+    assert result.q_limit > often.held_out_q.max()
+    assert (result.upper - result.value).max() > largest
 
 
 def test_bad_spectra_and_levels(model, meat):

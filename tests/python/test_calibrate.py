@@ -80,7 +80,7 @@ def test_tecator(meat, tecator):
 
 
 def test_exact_copies_and_groups_share_a_fold(tecator):
-    groups = np.arange(215) // 3
+    groups = np.arange(215) // 2
     model = quietly(tecator, tecator.reference("fat"), groups=groups, max_components=3)
     copies = np.unique(tecator.X, axis=0, return_inverse=True)[1].ravel()
     for labels in groups, copies:
@@ -219,11 +219,34 @@ def test_response_that_follows_the_batch_is_noticed(mixtures):
     assert not quietly(X, y, groups=batch).predictable
 
 
-def test_repeated_scans_are_noticed_unless_grouped(distinct_meat):
+def test_batches_of_raman_tablets_are_noticed(public):
+    data = public("raman_tablets.csv.gz")
+    with pytest.warns(ot.OvertoneWarning, match="measuring order or batch"):
+        ot.calibrate(data, data.reference("active"))
+
+
+def test_copies_that_would_join_all_the_groups_are_named(tecator):
+    batch = np.arange(215) // 43
+    model = quietly(tecator, tecator.reference("fat"), groups=batch)
+    assert len(set(zip(batch, model.fold_ids, strict=True))) == len(set(model.fold_ids)) == 5
+    assert any("exact copies of one in another group" in note for note in model.notes)
+
+
+def test_noise_shared_within_groups_is_not_predictable(distinct_meat):
+    group = np.arange(40) // 8
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        X = distinct_meat[0][5 * seed + group] + random.normal(0, 1e-4, (40, 100))
+        y = random.normal(size=5)[group] + random.normal(0, 0.01, 40)
+        assert not quietly(X, y, groups=group).predictable
+
+
+@pytest.mark.parametrize("scans", [2, 3, 12])
+def test_repeated_scans_are_noticed_unless_grouped(scans, distinct_meat):
     random = np.random.default_rng(0)
-    sample = random.permutation(np.arange(120) // 3)
-    X = distinct_meat[0][sample] + random.normal(0, 1e-5, (120, 100))
-    y = random.normal(size=40)[sample]
+    sample = random.permutation(np.arange(30 * scans) // scans)
+    X = distinct_meat[0][sample] + random.normal(0, 1e-5, (len(sample), 100))
+    y = random.normal(size=30)[sample] + random.normal(0, 0.01, len(sample))
     assert any("near-identical" in note for note in quietly(X, y).notes)
     grouped = quietly(X, y, groups=sample)
     assert not any("near-identical" in note for note in grouped.notes)

@@ -38,7 +38,7 @@ def results(name, estimator, X, y):
     out = {field["name"]: getattr(estimator, field["name"] + "_") for field in info["state"]}
     for operation in (field["name"] for field in info["operations"]):
         if operation == "augment":
-            out[operation] = dataclasses.asdict(estimator.augment(X, y))
+            out[operation] = dataclasses.asdict(estimator.augment(X, y, draw=0))
         elif operation == "split":
             out[operation] = list(estimator.split(X, y))
         else:

@@ -51,14 +51,14 @@ def test_statistics_match_their_formulas(meat):
     X, y, X_test, _ = meat
     oracle = PLSRegression(6, scale=False).fit(X, y)
     scores = oracle.transform(X_test)
-    t2, q = HotellingT2(n_components=6).fit(X, y), QResiduals(PLS(6)).fit(X, y)
+    t2, q = HotellingT2(n_components=6).fit(X, y), QResiduals(model=PLS(6)).fit(X, y)
     expected = np.sum(scores**2 / oracle.x_scores_.var(0, ddof=1), axis=1)
-    assert_allclose(t2.score_samples(X_test), expected)
+    assert_allclose(t2.statistic(X_test), expected)
     assert_allclose(t2.contributions(X_test).sum(1), expected)
-    assert t2.score_samples(X).sum() == pytest.approx(6 * 171)
+    assert t2.statistic(X).sum() == pytest.approx(6 * 171)
     left = X_test - oracle.inverse_transform(scores)
     assert_allclose(q.contributions(X_test), left**2, atol=1e-12)
-    assert_allclose(q.score_samples(X_test), np.sum(left**2, axis=1), rtol=1e-6)
+    assert_allclose(q.statistic(X_test), np.sum(left**2, axis=1), rtol=1e-6)
 
 
 def test_false_alarms_match_the_level(mixtures):
@@ -66,9 +66,9 @@ def test_false_alarms_match_the_level(mixtures):
     rates = []
     for seed in range(30):
         (X, y), (new, _) = mixtures(40, seed=seed), mixtures(300, seed=100 + seed)
-        q, t2 = QResiduals(PLS(10)).fit(X, y), HotellingT2(PCA(6), confidence=0.9).fit(X)
+        q, t2 = QResiduals(model=PLS(10)).fit(X, y), HotellingT2(model=PCA(6), confidence=0.9).fit(X)
         pca = PCA(10).fit(X)
-        from_training = q.score_samples(new) > np.quantile(q.score_samples(X), 0.95)
+        from_training = q.statistic(new) > np.quantile(q.statistic(X), 0.95)
         flags = [~q.mask(new), ~t2.mask(new), pca.q_residuals(new) > pca.q_limit_]
         rates.append(np.mean([*flags, pca.hotelling_t2(new) > pca.t2_limit_, from_training], 1))
     *honest, flattering = np.mean(rates, axis=0)
@@ -78,19 +78,19 @@ def test_false_alarms_match_the_level(mixtures):
 
 def test_pca_limit_is_that_of_the_diagnostic(mixtures):
     X, _ = mixtures(150, 300)
-    assert PCA(8).fit(X).q_limit_ == pytest.approx(QResiduals(PCA(8)).fit(X).limit_, rel=1e-9)
+    assert PCA(8).fit(X).q_limit_ == pytest.approx(QResiduals(model=PCA(8)).fit(X).limit_, rel=1e-9)
     assert PCA(8, limits=False).fit(X).q_limit_ is None
 
 
 def test_diagnostic_with_a_model_is_stored_whole(meat, tmp_path):
     X, y, _, _ = meat
-    fitted = QResiduals(PLS(4, scale=True)).fit(X, y)
+    fitted = QResiduals(model=PLS(4, scale=True)).fit(X, y)
     fitted.save(tmp_path / "q.ovt")
     loaded = ot.load(tmp_path / "q.ovt")
     assert loaded.model.get_params() == fitted.model.get_params()
-    assert_equal(loaded.score_samples(X), PLS(4, scale=True).fit(X, y).q_residuals(X))
+    assert_equal(loaded.statistic(X), PLS(4, scale=True).fit(X, y).q_residuals(X))
     with pytest.raises(ValueError, match="model must have scores and loadings"):
-        QResiduals(ot.preprocess.SNV()).fit(X, y)
+        QResiduals(model=ot.preprocess.SNV()).fit(X, y)
 
 
 @pytest.mark.parametrize("centre", [True, False])

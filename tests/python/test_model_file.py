@@ -121,6 +121,15 @@ def test_later_versions_ask_for_an_upgrade(path, meat, tmp_path):
             ot.load(later)
 
 
+def test_unknown_entries_are_ignored(path, model, meat, tmp_path):
+    content = core.read_model(path)["content"]
+    summary = content["summary"]
+    for part in content, summary, content["domain"], summary["recipes"][0], summary["suspects"][0]:
+        part["later"] = 1
+    core.write_model(tmp_path / "later.ovt", "calibration", content)
+    assert_equal(ot.load(tmp_path / "later.ovt").predict(meat[2]), model.predict(meat[2]))
+
+
 def test_missing_entry_is_named(path, tmp_path):
     content = core.read_model(path)["content"]
     for part in content, content["summary"], content["domain"]:

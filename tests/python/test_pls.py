@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -278,3 +279,22 @@ def test_multi_block_is_pls_on_the_scaled_blocks(scaling, meat):
 def test_bad_blocks(blocks, message, meat):
     with pytest.raises(ValueError, match=message):
         MultiBlockPLS(blocks=blocks).fit(*meat[:2])
+
+
+def test_blocks_in_another_order_are_refused(meat):
+    X, y, _, _ = meat
+    with pytest.raises(ValueError, match=r"widths \[70, 30\]"):
+        MultiBlockPLS(blocks=[30, 70]).fit(X, y).predict([X[:, 30:], X[:, :30]])
+    frame = pd.DataFrame(X).add_prefix("band ")
+    first, second = frame.iloc[:, :50], frame.iloc[:, 50:]
+    model = MultiBlockPLS().fit([first, second], y)
+    assert_equal(model.predict([first.iloc[:, ::-1], second]), model.predict(X))
+    with pytest.raises(ValueError, match="lacks 50 of the columns"):
+        model.predict([second, first])
+
+
+def test_dataset_serves_as_x(tecator):
+    fat = tecator.reference("fat")
+    assert_equal(
+        PLS().fit(tecator, fat).predict(tecator), PLS().fit(tecator.X, fat).predict(tecator.X)
+    )

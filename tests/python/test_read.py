@@ -140,6 +140,7 @@ def test_a_missing_value_code_in_a_spectrum_is_noted(tmp_path):
         (CLEAN.replace("007", '"007').replace("008", '008"'), "line 2 has a quotation mark"),
         (CLEAN + CLEAN, "line 5 repeats the header"),
         (CLEAN + "Total,,30.9,1.3,1.3,0.7,4.985\n", "line 5, 'Total', looks like a summary"),
+        (CLEAN + "Mean,,9,1,1,1,1\nCV,,9,1,1,1,1\n", "line 5, 'Mean', looks like a summary"),
         (CLEAN.replace(",", "|"), "--separator"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         ("id;1.100;1.102;1.104\na;0,5;0,2;0,3\n", "thousands separator"),

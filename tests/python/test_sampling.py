@@ -75,13 +75,13 @@ def test_leverage_is_the_diagonal_of_the_hat_matrix(channels, count, tecator):
     scores = X if count is None else PCA(count, svd_solver="full").fit_transform(X)
     expected = np.sum(np.linalg.qr(np.column_stack([np.ones(215), scores]))[0] ** 2, axis=1)
     fitted = LeverageFilter(n_components=count).fit(X)
-    assert_allclose(fitted.score_samples(X), expected, rtol=1e-7)
+    assert_allclose(fitted.statistic(X), expected, rtol=1e-7)
     assert_equal(fitted.mask(X), expected <= 2 * expected.mean())
 
 
 def test_leverage_limit(tecator):
     X = tecator.X
-    on_limit = LeverageFilter(n_components=3).fit(X).score_samples(X)[7]
+    on_limit = LeverageFilter(n_components=3).fit(X).statistic(X)[7]
     assert LeverageFilter(n_components=3, threshold=on_limit).fit(X).mask(X)[7]
     with pytest.warns(ot.OvertoneWarning, match="beyond any training sample"):
         LeverageFilter(n_components=5).fit(X[:10])
@@ -109,3 +109,5 @@ def test_mixup_depends_on_seed_and_draw(tecator):
         return Mixup(random_state=seed).augment(tecator.X, draw=draw).X.tobytes()
 
     assert len({run(1, 0), run(1, 0), run(2, 0), run(1, 1)}) == 3
+    mixup = Mixup(random_state=1)
+    assert [mixup.augment(tecator.X).X.tobytes() for _ in "ab"] == [run(1, 0), run(1, 1)]

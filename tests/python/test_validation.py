@@ -1,5 +1,6 @@
 """score_subsets, cross_validate, and the selector built on them."""
 
+import warnings
 from itertools import combinations
 
 import numpy as np
@@ -14,6 +15,9 @@ from sklearn.pipeline import make_pipeline
 import overtone as ot
 from overtone.preprocess import MSC, SNV, Crop, SavitzkyGolay
 from overtone.select import SynergyIntervalPLS
+
+# Tecator holds some spectra twice.
+pytestmark = pytest.mark.filterwarnings("ignore:About .* near-identical")
 
 UNEQUAL_FOLDS = np.minimum(np.arange(172) % 7, 3)
 MASKS = np.random.default_rng(0).random((40, 100)) < np.linspace(0.15, 1, 40)[:, None]
@@ -121,6 +125,23 @@ def test_axis_is_carried_through_the_steps(meat, tecator):
         for steps in (by_axis, by_place)
     ]
     assert_equal(*curves)
+
+
+def test_copies_across_folds_are_noticed(distinct_meat):
+    sample = np.arange(120) // 3
+    X, y = distinct_meat[0][sample], distinct_meat[1][sample]
+    with pytest.warns(ot.OvertoneWarning, match="near-identical"):
+        ot.cross_validate(X, y, 10)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        ot.cross_validate(X, y, 10, groups=sample)
+
+
+def test_folds_from_a_splitter(meat):
+    X, y, _, _ = meat
+    assert_equal(ot.cross_validate(X, y, ot.split.VenetianBlinds(4)).fold_ids, np.arange(172) % 4)
+    with pytest.raises(ValueError, match="each sample once"):
+        ot.cross_validate(X, y, ot.split.KennardStone())
 
 
 def test_several_responses(meat):

@@ -143,6 +143,23 @@ def find_axis(names: Sequence[str], id_column: int | None, notes: list[str]) -> 
     return Axis(columns, np.array([h.value for h in run]), run[0].unit)
 
 
+def spelled_axis(names: Sequence[str]) -> Axis | None:
+    """The axis of a data frame, whose columns may come in any order; None if they spell none."""
+    headers = [h for i, name in enumerate(names) if (h := _parse(i, name))]
+    values = np.array([h.value for h in headers])
+    if len(headers) < max(2, len(names) / 2):
+        return None
+    try:
+        return find_axis(names, None, [])
+    except ReadError:
+        if len(headers) == len(names) and len({h.style for h in headers}) == 1:
+            return Axis(range(len(names)), values, headers[0].unit)
+        raise ValueError(
+            f"the column names of X ({listing(names, 6)}) do not form one axis; "
+            "pass only the spectral columns, or an array"
+        ) from None
+
+
 def _is_clearly_apart(stray: _Header, run: Sequence[_Header]) -> bool:
     if len(run) < 3 or not (stray.may_be_year or stray.style != run[0].style):
         return False

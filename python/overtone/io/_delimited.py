@@ -32,7 +32,8 @@ _OTHER_FORMATS = {
     "ENVI": r"\.(hdr|raw|bil|bip|bsq)",
     "archive": r"\.(zip|7z|bz2|xz|tar|tgz|zst)",
 }
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_LAST_ROWS = 6
+_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average|median|sd|st\.?dev):?", re.IGNORECASE)
 
 _Numbered = TypeVar("_Numbered", Line, Record)
 
@@ -196,17 +197,7 @@ def _read_rows(
 
     if not ids:
         raise ReadError(f"all {len(dropped)} spectra have a missing or non-numeric cell")
-    for column, label in enumerate(others[-1] if len(ids) > 2 else []):
-        # A word that recurs in its column is a class, such as a grade called "average".
-        if (
-            column in (0, at)
-            and _SUMMARY.fullmatch(label)
-            and all(row[column] != label for row in others[:-1])
-        ):
-            raise ReadError(
-                f"line {lines[-1]}, {quote(label)}, looks like a summary of the rows above; "
-                "remove it, or rename it if it is a sample"
-            )
+    _refuse_summaries(others, lines, {0, at})
     if dropped:
         notes.append(
             f"Left out {len(dropped)} of {len(dropped) + len(ids)} rows for a missing or "
@@ -215,6 +206,22 @@ def _read_rows(
     if coded:
         notes.append(f"A value that may be a code for missing was kept, first at {coded}.")
     return _Rows(np.frombuffer(matrix).reshape(len(ids), len(channels)), others, ids, lines)
+
+
+def _refuse_summaries(rows: list[list[str]], lines: list[int], columns: set[int | None]) -> None:
+    """Refuses a row such as "Mean" among the last few, where a spreadsheet's formulas go."""
+    for row in range(max(2, len(rows) - _LAST_ROWS), len(rows)):
+        for column, label in enumerate(rows[row]):
+            # A word that recurs in its column is a class, such as a grade called "average".
+            if (
+                column in columns
+                and _SUMMARY.fullmatch(label)
+                and sum(other[column] == label for other in rows) == 1
+            ):
+                raise ReadError(
+                    f"line {lines[row]}, {quote(label)}, looks like a summary of the rows above; "
+                    "remove it, or rename it if it is a sample"
+                )
 
 
 def _repeats_header(cells: list[str], values: NDArray[np.float64], layout: Layout) -> bool:

@@ -41,7 +41,8 @@ void declare_mixup(Registry& registry) {
              "Zhang, Cisse, Dauphin and Lopez-Paz (2018)");
   m.info.learns = false;
   m.info.several_responses = true;
-  m.accepts("y", "Mixed in the same shares. Classes become a column each.");
+  m.accepts(
+      "y", "Mixed in the same shares. Classes, given as text or categories, become a column each.");
   m.parameter("alpha", &Mixup::alpha,
               "A sample's own share is drawn from Beta(alpha, alpha); 0 means no mixing.")
       .at_least(0);

@@ -40,14 +40,15 @@ struct Diagnostic final : Step {
     variances = std::move(whole.variances);
 
     const Muted muted(context);
+    const Units units(in);
     const Distances held_out =
-        held_out_distances(context, in.X(), in.groups(), cv, [&](const Indices& rows) {
+        held_out_distances(context, in.X(), units, cv, [&](const Indices& rows) {
           return fit_model(muted.context(), OwnedInputs(in, rows).view());
         });
-    limit = distance_limit(held_out.*kStatistic, confidence);
+    limit = distance_limit(held_out.*kStatistic, units, confidence);
   }
 
-  Vector score_samples(const Context& context, const Inputs& in) const {
+  Vector statistic(const Context& context, const Inputs& in) const {
     return space().distances(context, in.X()).*kStatistic;
   }
   Matrix contributions(const Context& context, const Inputs& in) const {
@@ -55,7 +56,7 @@ struct Diagnostic final : Step {
   }
   Indices mask(const Context& context, const Inputs& in) const {
     Indices within;
-    for (const double value : score_samples(context, in)) within.push_back(value <= limit ? 1 : 0);
+    for (const double value : statistic(context, in)) within.push_back(value <= limit ? 1 : 0);
     return within;
   }
 
@@ -66,23 +67,24 @@ struct Diagnostic final : Step {
     m.info.example = {{"n_components", 5}};
     m.accepts("y", "Needed unless the model does without.");
     m.accepts_groups();
+    m.parameter("n_components", &Diagnostic::n_components, "For PLS, if no model is given.")
+        .at_least(1);
     m.parameter("model", &Diagnostic::model,
                 "Any model with scores and loadings; a copy is fitted. None means PLS.")
         .of_type("method");
-    m.parameter("n_components", &Diagnostic::n_components, "For PLS, if no model is given.")
-        .at_least(1);
     m.parameter("confidence", &Diagnostic::confidence, kConfidenceHelp).strictly_between(0, 1);
     m.parameter("cv", &Diagnostic::cv, kLimitFoldsHelp).at_least(2);
     m.is_random();
     m.runs_on_device();
     m.state("limit", &Diagnostic::limit, {}, "The limit for new samples.");
     m.state("mean", &Diagnostic::mean, {"features"}, "The mean spectrum.");
-    m.state("scale", &Diagnostic::scale, {"features"}, "What each channel was multiplied by.");
+    m.state("channel_factors", &Diagnostic::scale, {"features"},
+            "What each channel was multiplied by.");
     m.state("rotations", &Diagnostic::rotations, {"components", "features"},
             "These give the scores.");
     m.state("loadings", &Diagnostic::loadings, {"components", "features"}, "In the units of X.");
     m.state("score_variance", &Diagnostic::variances, {"components"}, "Of the training scores.");
-    m.operation("score_samples", &Diagnostic::score_samples, {"samples"},
+    m.operation("statistic", &Diagnostic::statistic, {"samples"},
                 "The statistic; large values are unusual.");
     m.operation("contributions", &Diagnostic::contributions, {"samples", "features"},
                 "Each channel's share of the statistic; a row's shares sum to it.");

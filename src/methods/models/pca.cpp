@@ -32,11 +32,12 @@ struct Pca final : LatentStep {
 
     t2_limit = q_limit = std::nullopt;
     if (!limits) return;
-    Distances held_out = held_out_distances(context, x, in.groups(), cv, [&](const Indices& rows) {
+    const Units units(in);
+    Distances held_out = held_out_distances(context, x, units, cv, [&](const Indices& rows) {
       return principal_components(context, take_rows(x, rows), found).space;
     });
-    t2_limit = distance_limit(std::move(held_out.t2), confidence);
-    q_limit = distance_limit(std::move(held_out.q), confidence);
+    t2_limit = distance_limit(std::move(held_out.t2), units, confidence);
+    q_limit = distance_limit(std::move(held_out.q), units, confidence);
   }
 };
 

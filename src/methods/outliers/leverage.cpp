@@ -40,7 +40,7 @@ struct Leverage final : Step {
     }
   }
 
-  Vector score_samples(const Context& context, const Inputs& in) const {
+  Vector statistic(const Context& context, const Inputs& in) const {
     Vector leverage =
         LatentSpace{mean, {}, components, components, variances}.distances(context, in.X()).t2;
     const auto n = static_cast<double>(samples);
@@ -50,7 +50,7 @@ struct Leverage final : Step {
 
   Indices mask(const Context& context, const Inputs& in) const {
     Indices keep;
-    for (const double value : score_samples(context, in)) keep.push_back(value <= limit ? 1 : 0);
+    for (const double value : statistic(context, in)) keep.push_back(value <= limit ? 1 : 0);
     return keep;
   }
 };
@@ -77,7 +77,7 @@ void declare_leverage(Registry& registry) {
   m.state("components", &Leverage::components, {"components", "features"}, "The principal axes.");
   m.state("explained_variance", &Leverage::variances, {"components"}, "Of the training scores.");
   m.state("n_samples", &Leverage::samples, {}, "The size of the training set.");
-  m.operation("score_samples", &Leverage::score_samples, {"samples"}, "Each sample's leverage.");
+  m.operation("statistic", &Leverage::statistic, {"samples"}, "Each sample's leverage.");
   m.operation("mask", &Leverage::mask, {"samples"}, "Whether each sample is kept.");
 }
 

@@ -55,7 +55,7 @@ struct Savgol final : Step {
 
   void learn(const Context& /*context*/, const Inputs& in) override {
     step = delta.value_or(1);
-    if (!delta && in.has("wavelengths") && in.X().cols > 1) {
+    if (!delta && deriv > 0 && in.has("wavelengths") && in.X().cols > 1) {
       const std::optional<double> spacing = even_step(in.wavelengths());
       require(spacing.has_value(),
               "wavelengths are unevenly spaced; resample the spectra first, or give delta");

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "core/units.h"
 #include "engine/latent_space.h"
 
 namespace overtone {
@@ -14,11 +15,11 @@ inline constexpr const char* kLimitFoldsHelp =
 
 /// Each row's distances from a model that `learn` made of the rows in other folds. A model's own
 /// training rows lie closer to it than new ones do, so they would give limits that are too tight.
-Distances held_out_distances(const Context& context, MatrixView x, const Indices& groups,
+Distances held_out_distances(const Context& context, MatrixView x, const Units& units,
                              std::optional<Index> folds,
                              const std::function<LatentSpace(const Indices& rows)>& learn);
 
 /// What a new T2 or Q stays below with probability `confidence`.
-double distance_limit(Vector held_out, double confidence);
+double distance_limit(Vector held_out, const Units& units, double confidence);
 
 }  // namespace overtone

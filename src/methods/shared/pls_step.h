@@ -27,7 +27,8 @@ class PlsStep : public LatentStep {
             "The prediction for a spectrum of zeros.");
     m.state("x_mean", &PlsStep::x_mean_, {"features"}, "The mean spectrum.");
     m.state("y_mean", &PlsStep::y_mean_, {"responses"}, "The mean response.");
-    m.state("x_scale", &PlsStep::x_scale_, {"features"}, "What each channel was multiplied by.");
+    m.state("channel_factors", &PlsStep::x_scale_, {"features"},
+            "What each channel was multiplied by.");
     m.state("x_weights", &PlsStep::x_weights_, {"features", "components"},
             "Unit weight vectors, on the scaled channels.");
     m.state("x_rotations", &PlsStep::x_rotations_, {"features", "components"},

@@ -1,0 +1,124 @@
+// Scans of one sample form a cluster with a wide gap around it, or are each other's nearest and
+// share a reference value that few other rows have. Distances are between whitened PLS scores,
+// since raw spectra vary mostly along one or two directions, where close pairs are common.
+
+#include "workflow/replicates.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/parallel.h"
+#include "engine/latent_space.h"
+#include "engine/pls_batch.h"
+#include "engine/rows.h"
+#include "overtone/error.h"
+
+namespace overtone {
+namespace {
+
+constexpr Index kBins = 48;
+constexpr Index kComponents = 8;
+/// In fewer dimensions than this, wide gaps arise by chance.
+constexpr Index kFewestComponents = 4;
+constexpr Index kRowsSampled = 64;
+constexpr Index kRowsFitted = 512;
+constexpr Index kLargestCluster = 64;
+/// Between successive squared distances.
+constexpr double kWideGap = 25;
+
+/// Every `step`th row.
+MatrixView thinned(MatrixView a, Index step) {
+  return {a.data, ceil_div(a.rows, step), a.cols, step * a.stride};
+}
+
+/// A row for each component, so that distances vectorise over the samples.
+Matrix whitened_scores(const Context& context, const Inputs& inputs) {
+  const MatrixView x = inputs.X();
+  const VectorOps ops(context);
+  const Index width = ceil_div(x.cols, kBins);
+  const Matrix binned =
+      map_rows(context, x.rows, x.cols / width, x.cols, [&](Index i, double* out) {
+        for (Index b = 0; b < x.cols / width; ++b)
+          out[b] = ops.mean(x.row(i).subspan(b * width, width));
+      });
+  const Index step = ceil_div(x.rows, kRowsFitted);
+  const PlsFit fit = fit_pls(context, {.x = thinned(binned, step),
+                                       .y = thinned(inputs.y(), step),
+                                       .plan = FoldPlan::all_rows(ceil_div(x.rows, step)),
+                                       .components = kComponents})[0];
+  const LatentSpace space = LatentSpace::of(fit, kComponents);
+  Matrix scores = transposed(space.scores(context, binned));
+  for (Index a = 0; a < scores.rows(); ++a) {
+    ops.shift_and_scale(scores.row(a), 0, 1 / std::sqrt(space.variances[a]), scores[a]);
+  }
+  return scores;
+}
+
+struct Neighbourhood {
+  Index nearest;
+  bool clustered;
+};
+
+Neighbourhood look_around(MatrixView scores, Index row, const Units& units) {
+  Vector distances(scores.cols, 0.0);
+  for (Index a = 0; a < scores.rows; ++a) {
+    for (Index i = 0; i < scores.cols; ++i) {
+      distances[i] += (scores[a][i] - scores[a][row]) * (scores[a][i] - scores[a][row]);
+    }
+  }
+  for (Index i = 0; i < scores.cols; ++i) {
+    if (units.of_row[i] == units.of_row[row]) distances[i] = INFINITY;
+  }
+  const Index nearest = std::ranges::min_element(distances) - distances.begin();
+  const Index others = scores.cols - units.sizes[units.of_row[row]];
+
+  // Grows the cluster until no further row is within the gap of its edge.
+  for (double edge = distances[nearest];;) {
+    Index members = 0;
+    double next = 0;
+    for (const double distance : distances) {
+      members += distance <= kWideGap * edge ? 1 : 0;
+      next = std::max(next, distance <= kWideGap * edge ? distance : 0);
+    }
+    if (members > std::min(kLargestCluster, others / 3)) return {nearest, false};
+    if (next == edge) return {nearest, true};
+    edge = next;
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> find_replicates(const Context& context, const Inputs& inputs,
+                                           const Units& units) {
+  const Index n = inputs.X().rows;
+  if (n < 2 * kComponents) return std::nullopt;
+  context.checkpoint();
+  const Matrix scores =
+      whitened_scores({.device = Device::kCpu, .threads = context.thread_count()}, inputs);
+  if (scores.rows() < kFewestComponents) return std::nullopt;
+
+  const Vector y = column_of(inputs.y(), 0);
+  const Index step = ceil_div(n, kRowsSampled);
+  double clustered = 0;
+  double twins = 0;
+  std::pair<Index, Index> example;
+  for (Index row = 0; row < n; row += step) {
+    const Neighbourhood around = look_around(scores, row, units);
+    const bool twin = y[around.nearest] == y[row] &&
+                      std::ranges::count(y, y[row]) <= std::min(kLargestCluster, n / 8);
+    if (around.clustered || (twin && clustered == 0)) example = std::minmax(row, around.nearest);
+    clustered += around.clustered ? 1 : 0;
+    twins += twin ? 1 : 0;
+  }
+  const auto sampled = static_cast<double>(ceil_div(n, step));
+  if (clustered < std::max(3.0, 0.1 * sampled) && twins < std::max(6.0, 0.25 * sampled))
+    return std::nullopt;
+  return text(
+      "About ", std::round(100 * std::max(clustered, twins) / sampled),
+      "% of the spectra have a near-identical one that can fall in another fold, such as rows ",
+      example.first + 1, " and ", example.second + 1,
+      " (counting from 1). If these are scans of one sample, give them one group; otherwise the "
+      "cross-validated error is too small.");
+}
+
+}  // namespace overtone
