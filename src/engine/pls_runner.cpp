@@ -35,8 +35,8 @@ Work PlsRunner::work_of(const Variant& sample, Form form, double count) const {
     return (shared_work_done_ ? 0 : cost.setup) + count * share * cost.variant;
   };
   const auto data = static_cast<double>(shared_work_done_ ? 0 : problem_.x.size());
-  const auto each = static_cast<double>(sample.width() / 2 +
-                                        problem_.plan.bin_count() * problem_.errors_per_part());
+  const double each = static_cast<double>(sample.width()) / 2 +
+                      static_cast<double>(problem_.plan.bin_count() * problem_.errors_per_part());
   return {.kernel = "pls_batch",
           .cpu_operations = operations(Device::kCpu),
           .gpu_operations = operations(Device::kCuda),

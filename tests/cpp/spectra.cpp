@@ -24,9 +24,8 @@ Spectra read_csv(const std::string& path, const Names& targets) {
   setenv("SPECTRA", path.c_str(), 1);
   FILE* pipe = popen("gzip -dcf \"$SPECTRA\"", "r");
   std::string content;
-  for (std::string block(1 << 16, 0);
-       const auto count = fread(block.data(), 1, block.size(), pipe);) {
-    content.append(block, 0, count);
+  for (std::string block(1 << 16, 0); feof(pipe) == 0 && ferror(pipe) == 0;) {
+    content.append(block, 0, fread(block.data(), 1, block.size(), pipe));
   }
   if (pclose(pipe) != 0) throw std::runtime_error("cannot read " + path);
 

@@ -60,6 +60,7 @@ TEST(Statistics, ScansOfOneSampleCountAsOne) {
 TEST(Pool, RunsEachTaskOnceFromManyCallers) {
   std::vector<Indices> counts(4, Indices(200, 0));
   std::vector<std::thread> callers;
+  callers.reserve(counts.size());
   for (Indices& own : counts) {
     callers.emplace_back([&own] {
       const Context context{.threads = 4};

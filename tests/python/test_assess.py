@@ -124,11 +124,9 @@ def test_more_scans_of_the_same_samples_do_not_narrow_the_interval(mixtures):
         ot.calibrate(scans, y[sample], groups=sample, max_components=6),
     )
     assert any("rough" in note for note in often.notes)
-    largest = abs(often.held_out - y[sample]).max()
-    result = often.assess(X)
-    assert len(often.recipes) == len(once.recipes)
-    assert result.q_limit > often.held_out_q.max()
-    assert (result.upper - result.value).max() > largest
+    first, second = once.assess(X), often.assess(X)
+    assert second.q_limit > often.held_out_q.max()
+    assert_allclose(second.upper - second.value, first.upper - first.value, rtol=0.25)
 
 
 def test_bad_spectra_and_levels(model, meat):
