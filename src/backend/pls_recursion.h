@@ -75,7 +75,7 @@ class PlsRecursion {
       double* cross = row(layout_.cross, r);
       const double loading = team_.dot(n, cross, rotation()) / score_squares;
       team_.add(n, -loading, z, cross);
-      team_.once([&] { memory_[layout_.y_loadings + a * layout_.responses + r] = loading; });
+      team_.once([&] { memory_[layout_.y_loadings + Index{a} * layout_.responses + r] = loading; });
     }
     team_.assign(n, 1 / score_squares, z, z);
     team_.once([&] { memory_[layout_.score_squares + a] = score_squares; });

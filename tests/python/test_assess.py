@@ -126,7 +126,7 @@ def test_more_scans_of_the_same_samples_do_not_narrow_the_interval(mixtures):
     assert any("rough" in note for note in often.notes)
     first, second = once.assess(X), often.assess(X)
     assert second.q_limit > often.held_out_q.max()
-    assert_allclose(second.upper - second.value, first.upper - first.value, rtol=0.25)
+    assert (second.upper - second.value >= first.upper - first.value).all()
 
 
 def test_bad_spectra_and_levels(model, meat):
