@@ -9,13 +9,12 @@ call failed. A missed target is marked in its table but is no error, as it depen
 import argparse
 import json
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from timings import calibration, fits, machine, methods, subsets
-from timings.report import Report, Skipped
+from timings import calibration, fits, jax_race, machine, methods, subsets
+from timings.report import Report
 
 
 def sections(whole_search: bool) -> dict[str, Callable[[Report], None]]:
@@ -31,6 +30,7 @@ def sections(whole_search: bool) -> dict[str, Callable[[Report], None]]:
         "fits": fits.on_one_core,
         "fits-all-cores": fits.on_all_cores,
         "calibrate": partial(calibration.against_scikit_learn, whole=whole_search),
+        "jax": jax_race.against_jax,
     }
 
 
@@ -47,19 +47,15 @@ def main() -> int:
     )
     options = parser.parse_args()
 
-    start = time.perf_counter()
     report = Report(machine.describe())
     for name, section in sections(options.whole_search).items():
         if options.only and name not in options.only:
             continue
         with report.guard(name):
-            try:
-                section(report)
-            except Skipped as reason:
-                report.skip(name, str(reason))
+            section(report)
         if options.json:
             options.json.write_text(json.dumps(report.record(), indent=1) + "\n")
-    report.conclude(time.perf_counter() - start)
+    report.conclude()
     return 1 if report.failures else 0
 
 

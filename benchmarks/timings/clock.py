@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from .data import Floats
-from .report import PEER_TOLERANCE, Figure, Report, duration
+from .report import PEER_TOLERANCE, Figure, Report, duration, factor
 
 # Beside a call this long, the cost of running it cold is lost in the noise.
 _LONG_CALL = 0.7
@@ -46,6 +46,23 @@ def timed(
 
 
 @dataclass(frozen=True)
+class Lap:
+    """A way's time for one answer, and the `count` answers that it gave."""
+
+    peer: str
+    way: str
+    seconds: float
+    count: int
+    answer: Floats
+
+
+class Entrant(Protocol):
+    @property
+    def name(self) -> str: ...
+    def run(self) -> Lap: ...
+
+
+@dataclass(frozen=True)
 class Way:
     """One way in which a peer does some work. `call` gives the first `count` of our answers."""
 
@@ -55,9 +72,17 @@ class Way:
     count: int = 1
     # Turns the result into the answer that is compared, outside the time.
     answer: Callable[[Any], Floats] = lambda result: result
-    # Whether its first call compiles or starts processes.
+    # Whether its first call starts processes.
     warm: bool = False
     now: Callable[[], float] = time.perf_counter
+
+    def run(self) -> "Lap":
+        # ikpls prints a line for each cross-validation, even when asked to be quiet.
+        with redirect_stdout(io.StringIO()):
+            run = timed(self.call, 0.15, warm=self.warm, now=self.now)
+        return Lap(
+            self.peer, self.name, run.seconds / self.count, self.count, self.answer(run.result)
+        )
 
 
 @dataclass(frozen=True)
@@ -67,8 +92,10 @@ class Race:
     best: dict[str, tuple[float, str]]
     disagreement: Figure | str
 
-    def least(self) -> float:
-        return min(seconds for seconds, _ in self.best.values())
+    def lead(self, ours: float, target: float) -> Figure | str:
+        """How many times faster `ours` is than the best peer."""
+        times = [seconds for seconds, _ in self.best.values()]
+        return factor(min(times) / ours).at_least(factor(target)) if times else "not run"
 
     def cells(self, peers: Iterable[str]) -> dict[str, Figure | str]:
         cells: dict[str, Figure | str] = dict.fromkeys(peers, "not run")
@@ -77,17 +104,19 @@ class Race:
         return cells
 
 
-def race(report: Report, work: str, ways: Iterable[Way], ours: Floats, y: Floats) -> Race:
+def race(report: Report, work: str, ways: Iterable[Entrant], ours: Floats, y: Floats) -> Race:
     """Time every way and compare its answers with `ours`, which has a row for each answer."""
     best: dict[str, tuple[float, str]] = {}
     gaps = []
     for way in ways:
-        name = f"{work}, {way.peer} ({way.name})"
-        # ikpls prints a line for each cross-validation, even when asked to be quiet.
-        with report.guard(name), redirect_stdout(io.StringIO()):
-            run = timed(way.call, 0.15, warm=way.warm, now=way.now)
-            answer = way.answer(run.result)
-            gaps.append(report.disagreement(name, ours[: way.count], answer, y, PEER_TOLERANCE))
-            own = (run.seconds / way.count, way.name)
-            best[way.peer] = min(best.get(way.peer, own), own)
+        name = f"{work}, {way.name}"
+        with report.guard(name):
+            lap = way.run()
+            gaps.append(
+                report.disagreement(
+                    f"{name} of {lap.peer}", ours[: lap.count], lap.answer, y, PEER_TOLERANCE
+                )
+            )
+            own = (lap.seconds, lap.way)
+            best[lap.peer] = min(best.get(lap.peer, own), own)
     return Race(best, max(gaps, key=lambda gap: gap.value, default="not run"))

@@ -1,6 +1,7 @@
 """The spectra that are timed."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -61,10 +62,13 @@ def simulate(rows: int, channels: int) -> tuple[Floats, Floats]:
     shares = np.hstack([scale * amounts, scale, random.normal(0, [0.03, 0.02], (rows, 2))])
     X = np.empty((rows, channels))
     # In blocks, so that making the data does not set the peak of memory.
-    for first in range(0, rows, 1024):
-        block = random.standard_normal(out=X[first : first + 1024])
-        block *= _NOISE
-        block += shares[first : first + 1024] @ basis
+    blocks = [slice(first, first + 1024) for first in range(0, rows, 1024)]
+    with ThreadPoolExecutor() as pool:
+        for block, stream in zip(blocks, random.spawn(len(blocks)), strict=True):
+            pool.submit(stream.standard_normal, out=X[block])
+    for block in blocks:
+        X[block] *= _NOISE
+        X[block] += shares[block] @ basis
     return X, 10 + amounts[:, 3] / amounts[:, 3].std() + random.normal(0, 0.05, rows)
 
 

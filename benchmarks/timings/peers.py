@@ -3,8 +3,10 @@
 All centre and do not scale, fit once for every component count, and skip what checks they can.
 """
 
+import importlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -20,6 +22,10 @@ from .machine import installed
 NAMES = ("scikit-learn", "ikpls", "nirs4all-methods")
 IKPLS_SETTINGS = {"scale_X": False, "scale_Y": False}
 _N4M_SETTINGS = {"center_x": True, "center_y": True, "scale_x": False, "scale_y": False}
+_MODULES = {
+    "ikpls": ("ikpls.numpy", "ikpls.fast_cross_validation.numpy"),
+    "nirs4all-methods": ("n4m.roles", "n4m.model_selection.sweep"),
+}
 # Beyond this, a way that forms X'X takes many seconds and cannot be its peer's fastest.
 _WIDEST_GRAM = 2000
 # How many spectra a single fit's predictions are compared on.
@@ -28,6 +34,17 @@ COMPARED_ROWS = 50
 # Takes training spectra, which it may overwrite, their responses, test spectra and a component
 # count. Gives a row of predictions for each test spectrum, from one component up.
 Paths = Callable[[Floats, Floats, Floats, int], Floats]
+
+
+def _loaded(peer: str) -> bool:
+    """Whether an optional peer is there. It is imported now, so that no timed call has to."""
+    if not installed(peer):
+        return False
+    # A broken peer fails again in its own call, where that costs only its own cell.
+    with suppress(Exception):
+        for module in _MODULES[peer]:
+            importlib.import_module(module)
+    return True
 
 
 def _sklearn_fit(X: Floats, y: Floats, components: int, copy: bool = True) -> Any:
@@ -133,14 +150,14 @@ def fit_ways(problem: Problem) -> Iterator[Way]:
         return np.ravel(model.predict(compared.copy(), *options))
 
     yield Way("scikit-learn", "NIPALS", partial(_sklearn_fit, *given), answer=predictions)
-    for algorithm in _algorithms(problem) if installed("ikpls") else []:
+    for algorithm in _algorithms(problem) if _loaded("ikpls") else []:
         yield Way(
             "ikpls",
             f"algorithm {algorithm}",
             partial(_ikpls_fit, algorithm, *given),
             answer=lambda model: predictions(model, problem.components),
         )
-    if installed("nirs4all-methods"):
+    if _loaded("nirs4all-methods"):
         yield Way("nirs4all-methods", "SIMPLS", partial(_n4m_fit, *given), answer=predictions)
 
 
@@ -148,12 +165,12 @@ def _validators(
     problem: Problem, threads: int
 ) -> Iterator[tuple[str, str, Callable[[Problem], Floats]]]:
     loops: list[tuple[str, str, Paths]] = [("scikit-learn", "NIPALS", sklearn_paths)]
-    for algorithm in _algorithms(problem) if installed("ikpls") else []:
+    for algorithm in _algorithms(problem) if _loaded("ikpls") else []:
         loops.append(("ikpls", f"algorithm {algorithm}", partial(_ikpls_paths, algorithm)))
         yield "ikpls", f"fast CV {algorithm}", partial(_ikpls_fast, algorithm, 1)
         if threads > 1:
             yield "ikpls", f"fast CV {algorithm}, jobs", partial(_ikpls_fast, algorithm, threads)
-    if installed("nirs4all-methods"):
+    if _loaded("nirs4all-methods"):
         loops.append(("nirs4all-methods", "SIMPLS", _n4m_paths))
         if 2 in _algorithms(problem):
             yield "nirs4all-methods", "sweep", _n4m_sweep

@@ -1,5 +1,6 @@
 """Prints Markdown tables row by row, and keeps their figures."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ DEVICE_TOLERANCE = 2e-7
 
 
 class Skipped(Exception):
-    """This machine cannot run a section, for the reason given."""
+    """This machine cannot do some work, for the reason given."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,10 @@ def _say(line: str) -> None:
 class Report:
     def __init__(self, machine: dict[str, str]) -> None:
         self.failures: list[str] = []
+        self._start = time.monotonic()
         self._machine = machine
         self._tables: list[dict[str, Any]] = []
-        self._skipped: dict[str, str] = {}
+        self.skipped: dict[str, str] = {}
         self._verdicts: list[bool] = []
         self._columns: list[str] = []
         _say("# Speed\n")
@@ -77,6 +79,9 @@ class Report:
             f"standard deviations of y; beyond {PEER_TOLERANCE:g} for a peer, or "
             f"{DEVICE_TOLERANCE:g} between devices, they are failures."
         )
+
+    def elapsed(self) -> float:
+        return time.monotonic() - self._start
 
     def table(self, title: str, about: str) -> None:
         """Begin a table. Its first row settles the columns."""
@@ -93,15 +98,13 @@ class Report:
         self._verdicts += [cell.met for cell in figures.values() if cell.met is not None]
         self._tables[-1]["rows"].append(cells | {name: vars(f) for name, f in figures.items()})
 
-    def skip(self, name: str, reason: str) -> None:
-        self._skipped[name] = reason
-        _say(f"\nSkipped `{name}`: {reason}.")
-
     @contextmanager
     def guard(self, name: str) -> Iterator[None]:
-        """Note a failure of the block, and go on."""
+        """Note for the summary that the block was skipped or failed, and go on."""
         try:
             yield
+        except Skipped as reason:
+            self.skipped[name] = str(reason)
         except Exception as error:
             self.failures.append(f"{name}: {type(error).__name__}: {error}")
 
@@ -119,14 +122,16 @@ class Report:
         return {
             "machine": self._machine,
             "tables": self._tables,
-            "skipped": self._skipped,
+            "skipped": self.skipped,
             "failures": self.failures,
         }
 
-    def conclude(self, seconds: float) -> None:
+    def conclude(self) -> None:
         _say(
             f"\n## Summary\n\n{sum(self._verdicts)} of {len(self._verdicts)} targets met, "
-            f"{len(self._skipped)} skipped, {len(self.failures)} failed, in {seconds:.0f} s.\n"
+            f"in {self.elapsed():.0f} s.\n"
         )
+        for name, reason in self.skipped.items():
+            _say(f"- Skipped {name}: {reason}.")
         for failure in self.failures:
-            _say(f"- {failure}")
+            _say(f"- **Failed** {failure}")

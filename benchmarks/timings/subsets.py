@@ -4,7 +4,7 @@ from functools import partial
 
 import overtone as ot
 
-from . import jax_peer, machine, peers, traces
+from . import machine, peers, traces
 from .clock import Timed, race, timed
 from .data import Flags, Floats, Problem, simulated_problem
 from .report import DEVICE_TOLERANCE, Report, Skipped, duration, factor
@@ -17,18 +17,18 @@ _CASES = (
     ((1000, 300, 5, 15), 1920, 4, 60),
     ((10_000, 300, 10, 20), 480, 1, 300),
 )
-_BATCH_SHAPE = (1000, 300, 5, 15)
-_BATCH = 9600
+BATCH_SHAPE = (1000, 300, 5, 15)
+BATCH = 9600
 
 
-def _score(problem: Problem, masks: Flags, device: str = "cpu") -> Floats:
+def score(problem: Problem, masks: Flags, device: str = "cpu") -> Floats:
     X, y, folds = problem.X, problem.y, problem.fold_ids
     return ot.score_subsets(X, y, masks, folds, problem.components, device=device, progress=False)
 
 
 def _on_threads(problem: Problem, masks: Flags, threads: int) -> Timed:
     with machine.threads(threads):
-        return timed(partial(_score, problem, masks), 1)
+        return timed(partial(score, problem, masks), 1)
 
 
 def on_one_core(report: Report) -> None:
@@ -53,7 +53,7 @@ def on_one_core(report: Report) -> None:
                 "overtone": duration(each),
                 **others.cells(peers.NAMES),
                 "Over scikit-learn": factor(plain / each).at_least(factor(target)),
-                "Over the best peer": factor(others.least() / each).at_least(factor(10)),
+                "Over the best peer": others.lead(each, 10),
                 "Disagreement": others.disagreement,
             }
         )
@@ -62,9 +62,9 @@ def on_one_core(report: Report) -> None:
 def on_all_cores(report: Report) -> None:
     if machine.CORES == 1:
         raise Skipped("it needs several cores")
-    problem = simulated_problem(*_BATCH_SHAPE)
-    masks = problem.random_masks(_BATCH)
-    report.table("Scoring subsets on all cores", f"{_BATCH:,} subsets of {problem.shape}.")
+    problem = simulated_problem(*BATCH_SHAPE)
+    masks = problem.random_masks(BATCH)
+    report.table("Scoring subsets on all cores", f"{BATCH:,} subsets of {problem.shape}.")
     many, one = (_on_threads(problem, masks, threads) for threads in (machine.CORES, 1))
     enough = machine.CORES >= machine.TARGET_CORES
     report.row(
@@ -76,34 +76,29 @@ def on_all_cores(report: Report) -> None:
         }
     )
     if not enough:
-        report.skip("cores: target", f"the gain of 10x is set for {machine.TARGET_CORES} cores")
+        report.skipped["the target for all cores"] = f"it needs {machine.TARGET_CORES} of them"
 
 
 def on_gpu(report: Report) -> None:
     machine.require_gpu()
-    problem = simulated_problem(*_BATCH_SHAPE)
-    masks = problem.random_masks(_BATCH)
+    problem = simulated_problem(*BATCH_SHAPE)
+    masks = problem.random_masks(BATCH)
     report.table(
         "Scoring subsets on the GPU",
-        f"{_BATCH:,} subsets of {problem.shape}, copies included. The target is for an H100 or "
-        "H200. The peer's time is scaled up from a smaller batch.",
+        f"{BATCH:,} subsets of {problem.shape}, copies included. The target is for an H100 or "
+        "H200.",
     )
-    call = partial(_score, problem, masks, "cuda")
+    call = partial(score, problem, masks, "cuda")
     gpu = timed(call, 1, warm=True)
     ran = traces.traced(call)
     cpu = _on_threads(problem, masks, machine.CORES)
-    ways = jax_peer.subset_ways(problem, masks) if jax_peer.available() else []
-    others = race(report, "subsets on the GPU", ways, gpu.result, problem.y)
-    others.best.update({peer: (t * _BATCH, way) for peer, (t, way) in others.best.items()})
     report.row(
         {
             "GPU": duration(gpu.seconds).at_most(duration(0.016)),
             f"{machine.CORES} cores": duration(cpu.seconds),
-            **others.cells([jax_peer.NAME]),
             "Disagreement with the CPU": report.disagreement(
                 "subsets on the GPU", gpu.result, cpu.result, problem.y, DEVICE_TOLERANCE
             ),
-            "With the peer": others.disagreement,
             "Trace": traces.summary(ran),
         }
     )
