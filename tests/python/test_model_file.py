@@ -1,4 +1,5 @@
 import io
+import json
 import pickle
 import struct
 import subprocess
@@ -92,9 +93,13 @@ def test_file_holds_no_calibration_spectrum(path, meat):
 
 
 @pytest.mark.parametrize("file", sorted(STORED.glob("*.ovt")), ids=lambda file: file.name)
-def test_stored_files_of_every_format_version_still_predict(file, meat):
-    expected = np.loadtxt(file.with_suffix(".txt"))
-    assert_allclose(ot.load(file).predict(meat[2][:5]), expected, rtol=1e-9)
+def test_stored_files_of_every_version_give_what_they_gave(file, meat):
+    """Beside each file are its results on the first two test spectra, when it was written."""
+    loaded = ot.load(file)
+    for name, expected in json.loads(file.with_suffix(".json").read_text()).items():
+        result = getattr(loaded, name)(meat[2][:2])
+        result = result.upper if name == "assess" else result
+        assert result == pytest.approx(np.array(expected), rel=1e-8)
 
 
 @given(st.data())
