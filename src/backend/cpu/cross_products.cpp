@@ -45,7 +45,7 @@ std::vector<Piece> cut_up(Index order, Index size, const std::vector<PanelSource
   const Index count = std::ssize(sources);
   const Index across = ceil_div(order, kLargestTile);
   const Index most_cuts =
-      std::min(ceil_div(64, count * across * (across + 1)), 1 + (Index{1} << 23) / (count * size));
+      1 + std::min(48 / (count * across * (across + 1)), (Index{1} << 23) / (count * size));
   std::vector<Piece> pieces;
   for (Index s = 0; s < count; ++s) {
     const Index depth = sources[s].depth;

@@ -90,6 +90,7 @@ void run_narrow_fits(const Run& run, const SplitGrams& grams, std::span<const Fi
   parallel_ranges(run.context, count, grain, [&](Index first, Index last) {
     NarrowFitter fitter(run, grams);
     for (Index i = first; i < last; i += lanes) {
+      run.context.checkpoint();
       fitter.fit(std::span(sorted).subspan(i, std::min(lanes, last - i)));
     }
   });

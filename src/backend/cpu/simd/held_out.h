@@ -3,7 +3,7 @@
 // Predictions for held-out rows. The lanes run over component counts, so rows are read in place
 // whatever columns a fit uses, and the errors need no sums across lanes.
 
-#include "backend/cpu/simd/lanes.h"
+#include "backend/cpu/simd/tile.h"
 
 namespace overtone::cpu {
 namespace {
@@ -35,10 +35,11 @@ inline void coefficient_paths(const FitLayout& layout, const FitTask& task, cons
   }
 }
 
-/// Tests every row at kVectors * kLanes component counts, from `start` on.
+/// Tests every row at kVectors * kLanes component counts, from `start` on. It is flattened because
+/// any lambda left out of line would keep the sums in memory.
 template <int kVectors>
-void test_tile(const FitTask& task, const double* paths, int curve_length, int start,
-               const TestedRows& tested) {
+__attribute__((flatten)) void test_tile(const FitTask& task, const double* paths, int curve_length,
+                                        int start, const TestedRows& tested) {
   constexpr int kAccumulators = kLanes == 8 ? 24 : 12;
   constexpr int kRows = kAccumulators / kVectors < 8 ? kAccumulators / kVectors : 8;
   const Index length = padded(curve_length);
@@ -53,15 +54,17 @@ void test_tile(const FitTask& task, const double* paths, int curve_length, int s
     };
     const double* rows[kRows];
     unrolled<kRows>([&](int i) { rows[i] = tested.x + row_at(first + i) * tested.x_stride; });
+    // Each column fetches for one of the next rows, which covers every line of an interval.
+    const double* coming[8];
+    unrolled<8>(
+        [&](int i) { coming[i] = tested.x + row_at(first + kRows + i % kRows) * tested.x_stride; });
     Lanes sums[kRows][kVectors] = {};
-    const double* path = paths + start;
-    for (int j = 0; j < task.width; ++j, path += length) {
-      const Index column = task.columns[j];
-      unrolled<kVectors>([&](Index v) {
-        const Lanes coefficients = load(path + v * kLanes);
-        unrolled<kRows>([&](int i) { sums[i][v] += rows[i][column] * coefficients; });
-      });
-    }
+    const auto coefficients = [&](Index j) {
+      __builtin_prefetch(coming[j & 7] + task.columns[j], 0, 2);
+      return paths + start + j * length;
+    };
+    multiply_tile(
+        task.width, [&](Index j, int i) { return rows[i][task.columns[j]]; }, coefficients, sums);
 
     unrolled<kRows>([&](int i) {
       if (first + i >= tested.count) return;

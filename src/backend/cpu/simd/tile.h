@@ -29,7 +29,8 @@ OVERTONE_INLINE void multiply_tile(Index depth, Factor factor, Row row,
                                    Lanes (&sums)[kRows][kVectors]) {
   for (Index d = 0; d < depth; ++d) {
     Lanes values[kVectors];
-    unrolled<kVectors>([&](Index v) { values[v] = load(row(d) + v * kLanes); });
+    const double* start = row(d);
+    unrolled<kVectors>([&](Index v) { values[v] = load(start + v * kLanes); });
     unrolled<kRows>([&](int i) {
       const double own = factor(d, i);
       unrolled<kVectors>([&](int v) { sums[i][v] += own * values[v]; });
