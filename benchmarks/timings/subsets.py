@@ -5,17 +5,17 @@ from functools import partial
 import overtone as ot
 
 from . import machine, peers, traces
-from .clock import Timed, race, timed
+from .clock import Race, Timed, race, timed
 from .data import Flags, Floats, Problem, simulated_problem
 from .report import DEVICE_TOLERANCE, Report, Skipped, duration, factor
 
-# Rows, channels, folds and components; subsets for overtone and for a peer; the target against
-# scikit-learn.
+# Rows, channels, folds and components; subsets for overtone and for a peer; rounds; the target
+# against scikit-learn.
 _CASES = (
-    ((250, 50, 5, 10), 9600, 8, 500),
-    ((80, 700, 5, 10), 1920, 8, 60),
-    ((1000, 300, 5, 15), 1920, 4, 60),
-    ((10_000, 300, 10, 20), 480, 1, 300),
+    ((250, 50, 5, 10), 9600, 4, 5, 500),
+    ((80, 700, 5, 10), 1920, 4, 3, 60),
+    ((1000, 300, 5, 15), 1920, 2, 1, 60),
+    ((10_000, 300, 10, 20), 480, 1, 1, 300),
 )
 BATCH_SHAPE = (1000, 300, 5, 15)
 BATCH = 9600
@@ -28,23 +28,31 @@ def score(problem: Problem, masks: Flags, device: str = "cpu") -> Floats:
 
 def _on_threads(problem: Problem, masks: Flags, threads: int) -> Timed:
     with machine.threads(threads):
-        return timed(partial(score, problem, masks), 1)
+        return timed(partial(score, problem, masks), 0.4)
+
+
+def _round(report: Report, problem: Problem, count: int, peer_count: int) -> tuple[float, Race]:
+    """overtone's time for a subset, and then at once the peers'."""
+    masks = problem.random_masks(count)
+    ours = _on_threads(problem, masks, 1)
+    with machine.threads(1):
+        ways = peers.subset_ways(problem, masks[:peer_count])
+        others = race(report, f"subsets of {problem.shape}", ways, ours.result, problem.y)
+    return ours.seconds / count, others
 
 
 def on_one_core(report: Report) -> None:
     report.table(
         "Scoring subsets on one core",
         "Time per subset, for random halves of the channels. overtone's includes all that its "
-        "batch shares; a peer's is the same for any number, and is taken from the first few.",
+        "batch shares; a peer's is the same for any number, and is taken from the first few. "
+        "The small shapes show the middle one of several rounds, as a machine's speed drifts.",
     )
-    for shape, count, peer_count, target in _CASES:
+    for shape, count, peer_count, rounds, target in _CASES:
         problem = simulated_problem(*shape)
-        masks = problem.random_masks(count)
-        ours = _on_threads(problem, masks, 1)
-        with machine.threads(1):
-            ways = peers.subset_ways(problem, masks[:peer_count])
-            others = race(report, f"subsets of {problem.shape}", ways, ours.result, problem.y)
-        each = ours.seconds / count
+        results = [_round(report, problem, count, peer_count) for _ in range(rounds)]
+        results.sort(key=lambda result: result[1].best["scikit-learn"][0] / result[0])
+        each, others = results[rounds // 2]
         plain = others.best["scikit-learn"][0]
         report.row(
             {
