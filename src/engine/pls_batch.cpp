@@ -160,13 +160,16 @@ void use_mask(const bool* mask, Index count, Variant& variant) {
   const std::span bytes(reinterpret_cast<const unsigned char*>(mask), count);
   // Sized first: touching fresh memory costs a large batch more than this extra pass does.
   variant.columns.resize(count - std::ranges::count(bytes, 0) + 1);
-  // Without branches, which a random mask would defeat.
-  Index kept = 0;
-  for (int j = 0; j < count; ++j) {
+  // NumPy may hold any non-zero byte for true. There are no branches, which a random mask would
+  // defeat.
+  const auto* flags = reinterpret_cast<const unsigned char*>(mask);
+  int total = 0;
+  for (int j = 0; j < count; ++j) total += flags[j] != 0 ? 1 : 0;
+  variant.columns.resize(total);
+  for (int j = 0, kept = 0; kept < total; ++j) {
     variant.columns[kept] = j;
-    kept += static_cast<Index>(bytes[j] != 0);
+    kept += static_cast<int>(flags[j] != 0);
   }
-  variant.columns.resize(kept);
 }
 
 }  // namespace overtone

@@ -1,5 +1,7 @@
 #include "offload/placement.h"
 
+#include <cmath>
+
 #include "backend/cpu/blas.h"
 #include "offload/plugins.h"
 #include "overtone/devices.h"
@@ -20,7 +22,9 @@ constexpr double kBusRate = 3e10;
 constexpr const char* kNoWebGpu = "this overtone has no WebGPU back end";
 
 double cpu_seconds(const Context& context, const Work& work) {
-  return work.cpu_operations / kCoreRate / (work.serial ? 1 : context.thread_count());
+  // Cores share the memory bus, so sixteen do the work of about nine.
+  return work.cpu_operations / kCoreRate /
+         (work.serial ? 1 : std::pow(context.thread_count(), 0.8));
 }
 
 double gpu_seconds(const Context& context, const Work& work, double rate) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/parallel.h"
 #include "engine/latent_space.h"
@@ -39,7 +40,7 @@ Matrix whitened_scores(const Context& context, const Inputs& inputs) {
   const Matrix binned =
       map_rows(context, x.rows, x.cols / width, x.cols, [&](Index i, double* out) {
         for (Index b = 0; b < x.cols / width; ++b)
-          out[b] = ops.mean(x.row(i).subspan(b * width, width));
+          out[b] = std::accumulate(x[i] + b * width, x[i] + (b + 1) * width, 0.0);
       });
   const Index step = ceil_div(x.rows, kRowsFitted);
   const PlsFit fit = fit_pls(context, {.x = thinned(binned, step),

@@ -131,15 +131,24 @@ Matrix score_subsets(const Context& context, const Inputs& inputs, const bool* m
   problem.actual_variants = count;
   PlsBatch batch(context, std::move(problem));
   if (folds.is_partition()) check_groups_stay_whole(inputs.groups(), folds.fold_of_row());
-  const Matrix curves = batch.rmse(
+  Matrix curves = batch.rmse(
       count, [&](Index i, Variant& variant) { use_mask(masks + i * p, p, variant); },
       "scoring subsets");
-  Matrix out = Matrix::unset(count, max_components);
-  for (Index i = 0; i < count; ++i) {
-    for (Index a = 0; a < max_components; ++a)
-      out[i][a] = curves[i][std::min(a + 1, curves.cols() - 1)];
+  const Index length = curves.cols();
+  if (length <= max_components) {
+    return map_rows(context, count, max_components, max_components, [&](Index i, double* out) {
+      for (Index a = 0; a < max_components; ++a) out[a] = curves[i][std::min(a + 1, length - 1)];
+    });
   }
-  return out;
+  // Drops the mean's error in place: on a GPU, touching new pages would be a large part of the
+  // call.
+  Storage values = std::move(curves).release();
+  for (Index i = 0; i < count; ++i) {
+    const auto row = values.begin() + i * length;
+    std::copy(row + 1, row + length, values.begin() + i * max_components);
+  }
+  values.resize(count * max_components);
+  return {count, max_components, std::move(values)};
 }
 
 CrossValidation cross_validate(const Context& context, const Inputs& inputs,

@@ -51,7 +51,7 @@ TEST(Statistics, HeldOutLimitIsTheConformalRank) {
 
 TEST(Statistics, ScansOfOneSampleCountAsOne) {
   const Units pairs({0, 0, 1, 1, 2, 2}, "groups");
-  EXPECT_EQ(pairs.independent_count(Vector{1, 1, 5, 5, 3, 3}), 3);
+  EXPECT_DOUBLE_EQ(pairs.independent_count(Vector{1, 1, 5, 5, 3, 3}), 3);
   EXPECT_EQ(pairs.independent_count(Vector{1, 5, 1, 5, 1, 5}), 6);
   // Mean squares of 8 between and 2 within give a correlation of 0.6.
   EXPECT_DOUBLE_EQ(pairs.independent_count(Vector{0, 2, 2, 4, 4, 6}), 6 / 1.6);
