@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(overtone VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(overtone VERSION ${version} LANGUAGES CXX)
 
 set(for_pip OFF)
 if(SKBUILD)

@@ -40,8 +40,8 @@ Index block_size(const PlsProblem& problem) {
   return std::clamp<Index>(kBlockValues / values, 1, 16384);
 }
 
-/// Makes room for the predictions and models of as many leading jobs as fill a block, and returns
-/// those jobs.
+/// Makes room for the predictions and models of as many leading jobs as fill a quarter of a block,
+/// and returns those jobs.
 std::span<Job> make_room(const PlsProblem& problem, Outputs outputs, std::span<Job> jobs) {
   if (!outputs.predictions && !outputs.models) return jobs;
   Index values = 0;
@@ -54,7 +54,7 @@ std::span<Job> make_room(const PlsProblem& problem, Outputs outputs, std::span<J
     }
     values +=
         rows * problem.errors_per_part() + fits * 3 * problem.curve_length() * variant.width();
-    if (i > 0 && values > kBlockValues) return jobs.first(i);
+    if (i > 0 && values > kBlockValues / 4) return jobs.first(i);
     jobs[i].fits.resize(fits);
     if (outputs.predictions) jobs[i].predictions = Matrix::unset(rows, problem.errors_per_part());
   }

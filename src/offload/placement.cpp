@@ -18,6 +18,8 @@ constexpr double kLaunchSeconds = 6e-6;
 constexpr double kGpuCallSeconds = 2e-4;
 constexpr double kCopyRatePerThread = 5e9;
 constexpr double kBusRate = 3e10;
+/// The predictions are too rough to leave the CPU for a smaller gain.
+constexpr double kMargin = 1.5;
 
 constexpr const char* kNoWebGpu = "this overtone has no WebGPU back end";
 
@@ -39,7 +41,7 @@ Placement fastest(const Context& context, const Work& work) {
   const double cpu = cpu_seconds(context, work);
   const double start =
       cuda_was_opened() ? 0 : kCudaStartSeconds / static_cast<double>(work.repeats);
-  if (cpu <= start + gpu_seconds(context, work, kFastestGpuRate)) {
+  if (cpu <= start + kMargin * gpu_seconds(context, work, kFastestGpuRate)) {
     return on_cpu(start > 0 ? "too little work to repay starting a GPU"
                             : "too little work to repay the copies to a GPU");
   }
@@ -50,7 +52,7 @@ Placement fastest(const Context& context, const Work& work) {
   }
   const double gpu = gpu_seconds(context, work, cuda.peak_rate);
   std::string reason = text("predicted ", cpu, " s on the CPU and ", gpu, " s on the GPU");
-  return gpu < cpu ? Placement{cuda.backend, Device::kCuda, reason} : on_cpu(reason);
+  return kMargin * gpu < cpu ? Placement{cuda.backend, Device::kCuda, reason} : on_cpu(reason);
 }
 
 }  // namespace

@@ -115,9 +115,10 @@ Calibration Calibration::restore(const Value& stored) {
   const auto version = record.at("version").as<Index>();
   require(version >= 1 && version <= kCalibrationVersion, "the calibration has version ", version,
           ", but this overtone reads up to ", kCalibrationVersion, "; upgrade overtone");
-  Parts parts{.n_features = record.at("n_features").as<Index>(),
-              .intercept = record.at("intercept").as<double>(),
-              .summary = record.at("summary").record()};
+  Parts parts;
+  record.at("n_features").read(parts.n_features);
+  record.at("intercept").read(parts.intercept);
+  parts.summary = record.at("summary").record();
   ShapeChecker shapes;
   shapes.check("n_features", {"features"}, {parts.n_features});
   if (!record.at("wavelengths").is_none()) {

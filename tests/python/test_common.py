@@ -86,11 +86,12 @@ def test_saving_and_pickling_keep_everything(name, tecator, tmp_path):
 @every_method
 def test_same_bits_at_any_thread_count(name, tecator):
     X, y = training_data(name, tecator, repeats=8)
+    device = {"device": "cpu"} if hasattr(example(name), "device") else {}
     outcomes = []
     try:
         for threads in 1, 2, 7:
             ot.set_num_threads(threads)
-            outcomes.append(results(name, example(name).fit(X, y), X, y))
+            outcomes.append(results(name, example(name, **device).fit(X, y), X, y))
     finally:
         ot.set_num_threads(None)
     assert_equal(outcomes[1:], outcomes[:2])

@@ -14,6 +14,17 @@ class Workspace final : public PlsWorkspace {
 
   void run(const Context& context, Form form, Outputs outputs, Jobs jobs) override {
     if (!moments_) moments_.emplace(context, problem_);
+    // A few at a time, so that their columns and errors stay in cache from first use to pooling.
+    const std::size_t round = kJobsPerThread * context.thread_count();
+    for (std::size_t first = 0; first < jobs.size(); first += round) {
+      run_round(context, form, outputs, jobs.subspan(first, std::min(round, jobs.size() - first)));
+    }
+  }
+
+ private:
+  static constexpr std::size_t kJobsPerThread = 384;
+
+  void run_round(const Context& context, Form form, Outputs outputs, Jobs jobs) {
     FitResults results(problem_, outputs, jobs);
     if (!panels_ && results.tests() && form != Form::kDual && PlsCosts::packs_folds(problem_)) {
       panels_.emplace(context, problem_);
@@ -31,7 +42,6 @@ class Workspace final : public PlsWorkspace {
     results.pool();
   }
 
- private:
   const PlsProblem& problem_;
   std::optional<SplitMoments> moments_;
   std::optional<SplitGrams> grams_;

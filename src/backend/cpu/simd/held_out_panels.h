@@ -21,15 +21,18 @@ class TestedStrip {
     record(0);
     int done = 0;
     // In runs of even length, since a short one would leave the processor waiting on its sums.
-    for (int runs = (model_.components + kLanes - 1) / kLanes; runs > 0; --runs) {
+    for (int runs = (model_.components + kLongestRun - 1) / kLongestRun; runs > 0; --runs) {
       const int count = (model_.components - done + runs - 1) / runs;
-      with_count<kLanes>(count, [&](auto own) { add_components<own.value>(done); });
+      with_count<kLongestRun>(count, [&](auto own) { add_components<own.value>(done); });
       done += count;
     }
     while (++done < tested_.curve_length) record(done);
   }
 
  private:
+  /// As many sums as the registers hold.
+  static constexpr int kLongestRun = kVectors == 1 ? 12 : kLanes;
+
   template <int kCount>
   __attribute__((flatten)) void add_components(int done) {
     const double* rotations = model_.rotations + done * model_.component_stride;
@@ -79,9 +82,12 @@ inline void test_panels(const ScoreModel& model, const TestedPanels& tested) {
       TestedStrip<vectors.value>(model, tested, first).test();
     });
   }
-  for (Index a = 0; a < tested.curve_length; ++a) {
-    tested.errors[a] += total(load(tested.scratch + a * kLanes));
+  Index a = 0;
+  for (; a + kLanes <= tested.curve_length; a += kLanes) {
+    const auto* parts = reinterpret_cast<const Lanes*>(tested.scratch) + a;
+    store(tested.errors + a, load(tested.errors + a) + totals(parts));
   }
+  for (; a < tested.curve_length; ++a) tested.errors[a] += total(load(tested.scratch + a * kLanes));
 }
 
 }  // namespace
