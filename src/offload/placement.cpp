@@ -12,6 +12,7 @@ namespace {
 
 // Typical figures for a current server. Only the GPU's arithmetic rate is read from the machine.
 constexpr double kCoreRate = 2.2e10;
+constexpr double kSerialSeconds = 4e-3;
 constexpr double kFastestGpuRate = 3.3e13;
 constexpr double kCudaStartSeconds = 0.3;
 constexpr double kLaunchSeconds = 6e-6;
@@ -24,9 +25,11 @@ constexpr double kMargin = 1.5;
 constexpr const char* kNoWebGpu = "this overtone has no WebGPU back end";
 
 double cpu_seconds(const Context& context, const Work& work) {
-  // Cores share the memory bus, so sixteen do the work of about nine.
-  return work.cpu_operations / kCoreRate /
-         (work.serial ? 1 : std::pow(context.thread_count(), 0.8));
+  const double alone = work.cpu_operations / kCoreRate;
+  const double threads = work.serial ? 1 : context.thread_count();
+  // Cores share the memory bus, so sixteen do the work of about nine. A short call also has steps
+  // that one core does alone.
+  return alone / std::pow(threads, 0.8) + std::min(alone / 4, kSerialSeconds) * (1 - 1 / threads);
 }
 
 double gpu_seconds(const Context& context, const Work& work, double rate) {

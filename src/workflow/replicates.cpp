@@ -93,25 +93,30 @@ std::optional<std::string> find_replicates(const Context& context, const Inputs&
                                            const Units& units) {
   const Index n = inputs.X().rows;
   if (n < 2 * kComponents) return std::nullopt;
-  context.checkpoint();
   const Matrix scores =
       whitened_scores({.device = Device::kCpu, .threads = context.thread_count()}, inputs);
   if (scores.rows() < kFewestComponents) return std::nullopt;
 
   const Vector y = column_of(inputs.y(), 0);
   const Index step = ceil_div(n, kRowsSampled);
+  std::vector<Neighbourhood> sample(ceil_div(n, step));
+  parallel_ranges(context, std::ssize(sample), row_grain(2 * scores.size()),
+                  [&](Index first, Index last) {
+                    for (Index i = first; i < last; ++i)
+                      sample[i] = look_around(scores, i * step, units);
+                  });
   double clustered = 0;
   double twins = 0;
   std::pair<Index, Index> example;
   for (Index row = 0; row < n; row += step) {
-    const Neighbourhood around = look_around(scores, row, units);
+    const Neighbourhood around = sample[row / step];
     const bool twin = y[around.nearest] == y[row] &&
                       std::ranges::count(y, y[row]) <= std::min(kLargestCluster, n / 8);
     if (around.clustered || (twin && clustered == 0)) example = std::minmax(row, around.nearest);
     clustered += around.clustered ? 1 : 0;
     twins += twin ? 1 : 0;
   }
-  const auto sampled = static_cast<double>(ceil_div(n, step));
+  const auto sampled = static_cast<double>(sample.size());
   if (clustered < std::max(3.0, 0.1 * sampled) && twins < std::max(6.0, 0.25 * sampled))
     return std::nullopt;
   return text(
