@@ -66,7 +66,10 @@ def test_false_alarms_match_the_level(mixtures):
     rates = []
     for seed in range(30):
         (X, y), (new, _) = mixtures(40, seed=seed), mixtures(300, seed=100 + seed)
-        q, t2 = QResiduals(model=PLS(10)).fit(X, y), HotellingT2(model=PCA(6), confidence=0.9).fit(X)
+        q, t2 = (
+            QResiduals(model=PLS(10)).fit(X, y),
+            HotellingT2(model=PCA(6), confidence=0.9).fit(X),
+        )
         pca = PCA(10).fit(X)
         from_training = q.statistic(new) > np.quantile(q.statistic(X), 0.95)
         flags = [~q.mask(new), ~t2.mask(new), pca.q_residuals(new) > pca.q_limit_]
