@@ -10,8 +10,8 @@ install(TARGETS _core DESTINATION overtone)
 set(stub_writer ${PROJECT_SOURCE_DIR}/python/overtone/_declarations.py)
 add_custom_command(
   OUTPUT stubs/models.pyi
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
-          ${Python_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/cmake/write_stubs.py ${stub_writer} stubs
+  COMMAND ${Python_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/cmake/write_stubs.py
+          ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${stub_writer} stubs
   DEPENDS _core overtone ${stub_writer} cmake/write_stubs.py)
 add_custom_target(overtone_stubs ALL DEPENDS stubs/models.pyi)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/stubs/ DESTINATION overtone)
