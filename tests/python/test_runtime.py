@@ -23,7 +23,9 @@ def run_python(script, **environment):
         "-c",
         "import numpy as np, overtone as ot\n" + textwrap.dedent(script),
     ]
-    return subprocess.check_output(command, env=os.environ | environment, text=True).strip()
+    return subprocess.check_output(
+        command, env=os.environ | environment, text=True, timeout=300
+    ).strip()
 
 
 def score(meat):
@@ -104,6 +106,7 @@ def test_forked_child_and_concurrent_threads_get_the_same_bits(meat):
 def test_ctrl_c_stops_the_work_and_leaves_the_library_usable():
     script = """
         import os, signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         X = np.random.default_rng(0).random((3000, 300))
         selector = ot.select.SynergyIntervalPLS(n_intervals=100, n_combined=5, device="cpu")
         threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()

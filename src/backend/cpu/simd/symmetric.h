@@ -16,7 +16,7 @@ template <class Put>
 OVERTONE_INLINE void read_tile(const double* const* rows, Index ahead, const int* columns,
                                Put put) {
   if (columns[kLanes - 1] - columns[0] == kLanes - 1) {
-    unrolled<kLanes>([&](int i) {
+    unrolled<kLanes>([&](Index i) {
       __builtin_prefetch(rows[i] + columns[0] + ahead + i * kLanes, 0, 2);
       put(i, load(rows[i] + columns[0]));
     });
