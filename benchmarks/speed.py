@@ -13,17 +13,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from timings import calibration, fits, jax_race, machine, methods, subsets
+from timings import calibration, fits, jax_race, machine, methods, steps, subsets
 from timings.report import Report
 
 
-def sections(whole_search: bool) -> dict[str, Callable[[Report], None]]:
+def sections(whole_search: bool, choice: steps.Choice) -> dict[str, Callable[[Report], None]]:
     # Peers leave threads and processes behind, so the sections without them come first.
     return {
         "cores": subsets.on_all_cores,
         "methods": methods.every_method,
+        "steps-all-cores": partial(steps.on_all_cores, choice=choice),
         "growth": calibration.growth,
         "gpu-calibrate": calibration.on_gpu,
+        "steps": partial(steps.on_one_core, choice=choice),
         "subsets": subsets.on_one_core,
         "gpu-subsets": subsets.on_gpu,
         "large-fit": fits.large_fit,
@@ -38,17 +40,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", nargs="+", choices=list(sections(False)), help="sections to run")
+    parser.add_argument(
+        "--only", nargs="+", choices=list(sections(False, steps.Choice())), help="sections to run"
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
     parser.add_argument(
         "--whole-search",
         action="store_true",
         help="time all of scikit-learn's nested search, not one preprocessing for each core",
     )
+    parser.add_argument("--steps", nargs="+", metavar="NAME", help="time only these steps")
+    parser.add_argument("--rows", nargs="+", type=int, default=steps.ROWS, help="for the steps")
     options = parser.parse_args()
 
+    choice = steps.Choice(options.steps, options.rows)
     report = Report(machine.describe())
-    for name, section in sections(options.whole_search).items():
+    for name, section in sections(options.whole_search, choice).items():
         if options.only and name not in options.only:
             continue
         with report.guard(name):

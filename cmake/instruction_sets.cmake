@@ -1,6 +1,8 @@
-# One object for each instruction set, from the same source. dispatch.cpp chooses at run time.
+# Each file of simd/ is compiled once for each instruction set. dispatch.h chooses at run time.
+file(GLOB simd_sources CONFIGURE_DEPENDS src/backend/cpu/simd/*.cpp)
+
 function(add_instruction_set name table lanes)
-  add_library(overtone_${name} OBJECT src/backend/cpu/simd/table.cpp)
+  add_library(overtone_${name} OBJECT ${simd_sources})
   target_link_libraries(overtone_${name} PRIVATE overtone_settings)
   target_compile_definitions(overtone_${name} PRIVATE OVERTONE_TABLE=${table}
                              OVERTONE_SET="${name}" OVERTONE_LANES=${lanes})
@@ -8,11 +10,9 @@ function(add_instruction_set name table lanes)
   target_sources(overtone PRIVATE $<TARGET_OBJECTS:overtone_${name}>)
 endfunction()
 
-add_instruction_set(portable kPortableKernels 4)
+add_instruction_set(portable kPortable 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_instruction_set(avx2 kAvx2Kernels 4 -mavx2 -mfma -mtune=haswell)
-  add_instruction_set(avx512 kAvx512Kernels 8 -mavx512f -mavx512dq -mavx512vl -mfma
-                      -mtune=icelake-server -mprefer-vector-width=512)
-  set_source_files_properties(src/backend/cpu/dispatch.cpp PROPERTIES
-                              COMPILE_DEFINITIONS OVERTONE_X86)
+  add_instruction_set(avx2 kAvx2 4 -mavx2 -mfma -mtune=haswell)
+  add_instruction_set(avx512 kAvx512 8 -mavx512f -mavx512dq -mavx512vl -mfma -mtune=icelake-server
+                      -mprefer-vector-width=512)
 endif()

@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,38 @@ def simulate(rows: int, channels: int) -> tuple[Floats, Floats]:
         X[block] *= _NOISE
         X[block] += shares[block] @ basis
     return X, 10 + amounts[:, 3] / amounts[:, 3].std() + random.normal(0, 0.05, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    X: Floats
+    y: Floats
+    axis: Floats
+
+    @property
+    def groups(self) -> NDArray[np.int64]:
+        return np.arange(len(self.X)) // 4
+
+    def first(self, rows: int) -> "Spectra":
+        return Spectra(self.X[:rows], self.y[:rows], self.axis)
+
+
+@cache
+def spectra(signal: str, rows: int, channels: int) -> Spectra:
+    """Near-infrared "absorbance" or "reflectance", or "raman": sharp peaks on a broad background."""
+    if signal == "absorbance":
+        return Spectra(*simulate(rows, channels), np.linspace(1100, 2498, channels))
+    broad = spectra("absorbance", rows, channels)
+    if signal == "reflectance":
+        return replace(broad, X=10 ** -np.abs(broad.X))
+    random = np.random.default_rng(2)
+    axis = np.linspace(400, 1798, channels)
+    centres, widths = random.uniform([450, 4], [1750, 12], (20, 1, 2)).transpose(2, 0, 1)
+    shapes = np.vstack([1 / (1 + ((axis - centres) / widths) ** 2), 4 * np.exp(-axis / 900)])
+    X = random.uniform(0.2, 1, (rows, len(shapes))) @ shapes
+    X += broad.X
+    X += 0.01 * random.standard_normal(X.shape, np.float32)
+    return Spectra(X, broad.y, axis)
 
 
 def simulated_problem(rows: int, channels: int, folds: int, components: int) -> Problem:

@@ -28,8 +28,8 @@ std::string_view kind_name(Kind kind);
 struct Field {
   std::string name;
   std::string help;
-  /// flag, integer, number, text, flags, integers, numbers, matrix, method, or several joined by
-  /// "|".
+  /// flag, integer, number, text, flags, integers, numbers, texts, matrix, interval, whole
+  /// interval, method, or several joined by "|".
   std::string type;
   std::function<Value(const Step&)> get;
   std::function<void(Step&, const Value&)> set;
@@ -40,13 +40,20 @@ struct ParameterInfo : Field {
   bool nullable = false;
   std::optional<double> minimum;
   std::optional<double> maximum;
-  /// Whether the bounds themselves are excluded.
+  /// Whether the minimum itself is excluded.
   bool exclusive = false;
   Names choices;
+  bool maximum_allowed = false;
+  /// Otherwise a number or an interval is held to the limit on data, so that products are finite.
+  bool any_size = false;
 
   ParameterInfo& at_least(double low);
   ParameterInfo& above(double low);
   ParameterInfo& strictly_between(double low, double high);
+  /// Both bounds are allowed.
+  ParameterInfo& between(double low, double high);
+  /// The upper bound is allowed, and the lower is not.
+  ParameterInfo& above_and_at_most(double low, double high);
   ParameterInfo& one_of(Names names);
   /// For a Value member, which can hold several types.
   ParameterInfo& of_type(std::string types);
@@ -73,6 +80,10 @@ struct OperationInfo {
   /// Names of the result's dimensions; empty if it is not an array.
   Names shape;
   std::function<Value(const Step&, const Context&, const Inputs&)> run;
+  /// The inputs that it needs besides X.
+  Names inputs;
+  /// True if it finds missing values in X by itself, which saves a pass over the data.
+  bool scans_spectra = false;
 };
 
 /// All that is known about a method. Every interface and the reference page are made from it.
@@ -90,6 +101,8 @@ struct MethodInfo {
   bool several_responses = false;
   /// True if fitting finds missing values in X by itself, which saves a pass over the data.
   bool scans_spectra = false;
+  /// The inputs in which NaN and infinity have a meaning for this method.
+  Names may_be_missing;
   std::vector<ParameterInfo> parameters;
   std::vector<StateInfo> state;
   std::vector<InputInfo> inputs;
@@ -121,12 +134,17 @@ class Step {
   Index n_features() const { return n_features_; }
   Record state() const;
   Value apply(std::string_view operation, const Context& context, const Inputs& inputs) const;
+  /// Both on the same samples, which are checked only once.
+  Value fit_and_apply(std::string_view operation, const Context& context, const Inputs& inputs);
 
   /// The axis of what `transform` returns; empty if its columns are not channels. A result that is
   /// declared to have the input's features keeps the axis.
   virtual Vector output_axis(Span axis) const;
-  /// The map that `transform` applies, if it is linear.
+  /// The map that `transform` applies, if it is linear and banded.
   virtual std::optional<BandOperator> linear_operator() const { return std::nullopt; }
+  /// If `transform` is x M + c: M times the coefficients, of which there is one for each output.
+  /// They then weigh the step's input as they did its output. A banded step need not define it.
+  virtual std::optional<Vector> fold_back(Span coefficients) const;
 
   /// The method's name, state version, parameters, state and metadata, as a model file has them.
   Value store() const;
@@ -143,12 +161,13 @@ class Step {
   void warn(const Context& context, const std::string& message) const;
 
  private:
-  template <class Method>
-  friend class Declaration;
+  friend class DeclarationBase;
   friend std::unique_ptr<Step> create(std::string_view name, const Record& parameters);
   friend std::unique_ptr<Step> restore_step(const Value& stored);
 
   Context own_context(const Context& context) const;
+  Value run(std::string_view operation, const Context& context, const Inputs& inputs,
+            bool checked) const;
   void restore_state(const Record& state, Index n_features);
 
   const MethodInfo* info_ = nullptr;

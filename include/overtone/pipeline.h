@@ -4,6 +4,20 @@
 
 namespace overtone {
 
+/// Predicts the intercept plus the coefficients times a spectrum.
+struct LinearModel {
+  Vector coefficients;
+  double intercept = 0;
+};
+
+/// The model that predicts from a fitted step's input what `after` does from its output. Nothing if
+/// the step is not linear.
+std::optional<LinearModel> fold(const Step& step, const LinearModel& after);
+
+/// Fits a filter, and says which of those same samples it keeps. A filter that judges them
+/// otherwise than new ones has the state `training_mask`.
+Indices fit_mask(const Context& context, Step& filter, const Inputs& training);
+
 /// Steps that prepare spectra for a model, applied in order.
 ///
 /// Each step learns from what the earlier ones made of the training rows, and sees the axis as

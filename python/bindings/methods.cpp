@@ -3,7 +3,7 @@
 
 #include "bindings.h"
 #include "call.h"
-#include "overtone/method.h"
+#include "overtone/pipeline.h"
 
 namespace overtone::python {
 namespace {
@@ -28,7 +28,9 @@ Record describe(const MethodInfo& info) {
     return Record{{"type", s.type}, {"shape", s.shape}};
   };
   const auto input = [](const InputInfo& i) { return Record{{"required", i.required}}; };
-  const auto operation = [](const OperationInfo& o) { return Record{{"shape", o.shape}}; };
+  const auto operation = [](const OperationInfo& o) {
+    return Record{{"shape", o.shape}, {"inputs", o.inputs}};
+  };
   return {{"name", info.name},
           {"class_name", info.class_name},
           {"family", info.family},
@@ -37,6 +39,7 @@ Record describe(const MethodInfo& info) {
           {"citation", info.citation},
           {"learns", info.learns},
           {"several_responses", info.several_responses},
+          {"may_be_missing", info.may_be_missing},
           {"parameters", each(info.parameters, parameter)},
           {"state", each(info.state, state)},
           {"inputs", each(info.inputs, input)},
@@ -76,6 +79,21 @@ void bind_methods(nb::module_& module) {
                step.fit(context, inputs);
                return true;
              });
+           })
+      .def("fit_and_apply",
+           [](Step& step, const std::string& operation, nb::object settings,
+              const nb::dict& arrays) {
+             const Inputs inputs = to_inputs(arrays);
+             return to_python(Call(std::move(settings)).run([&](const Context& context) {
+               return operation == "mask" ? Value(fit_mask(context, step, inputs))
+                                          : step.fit_and_apply(operation, context, inputs);
+             }));
+           })
+      .def("fold",
+           [](const Step& step, const Array<double, 1>& coefficients, double intercept) {
+             const Span given = span_of(coefficients);
+             const auto model = fold(step, {{given.begin(), given.end()}, intercept});
+             return to_python(model ? List{model->coefficients, model->intercept} : Value());
            })
       .def("apply", [](const Step& step, const std::string& operation, nb::object settings,
                        const nb::dict& arrays) {

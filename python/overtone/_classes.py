@@ -51,7 +51,7 @@ def _operation(info: Info, operation: Info) -> Callable[..., Any]:
             return self._run(operation["name"], **inputs)
         return self._apply(operation, **inputs)
 
-    signature = _declarations.operation_signature(info)
+    signature = _declarations.operation_signature(info, operation)
     return _method(info, operation["name"], signature, operation["help"], body)
 
 

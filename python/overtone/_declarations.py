@@ -15,6 +15,9 @@ _ANNOTATIONS = {
     "integer": "int",
     "number": "float",
     "text": "str",
+    "texts": "Sequence[str]",
+    "interval": "float | tuple[float, float]",
+    "whole interval": "int | tuple[int, int]",
     "method": "Estimator",
 }
 BASES = {
@@ -23,10 +26,17 @@ BASES = {
     "selector": "Selector",
     "splitter": "Splitter",
     "augmenter": "Augmenter",
+    "filter": "Filter",
 }
 # These are written out in the base classes, since they take or give more than one array.
 SPECIAL_OPERATIONS = {"split", "augment"}
 _SELF = Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)
+
+
+def plain(value: Any) -> Any:
+    """A default or example as users write it. scikit-learn wants defaults that cannot change."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(map(plain, value)) if isinstance(value, list) else value
 
 
 def annotation(field: Info, array: str = "ArrayLike") -> str:
@@ -50,7 +60,7 @@ def constructor_signature(info: Info) -> Signature:
         Parameter(
             field["name"],
             Parameter.KEYWORD_ONLY if place else Parameter.POSITIONAL_OR_KEYWORD,
-            default=field["default"],
+            default=plain(field["default"]),
             annotation=annotation(field),
         )
         for place, field in enumerate(info["parameters"])
@@ -74,11 +84,14 @@ def data_signature(info: Info, result: str) -> Signature:
     return Signature([_SELF, spectra, *parameters], return_annotation=result)
 
 
-def operation_signature(info: Info) -> Signature:
+def operation_signature(info: Info, operation: Info) -> Signature:
     if info["kind"] == "splitter":
         return data_signature(info, "NDArray[Any]")
-    spectra = Parameter("X", Parameter.POSITIONAL_OR_KEYWORD, annotation="ArrayLike")
-    return Signature([_SELF, spectra], return_annotation="NDArray[Any]")
+    inputs = [
+        Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation="ArrayLike")
+        for name in ["X", *operation["inputs"]]
+    ]
+    return Signature([_SELF, *inputs], return_annotation="NDArray[Any]")
 
 
 def shape_of(field: Info) -> str:
@@ -91,15 +104,14 @@ def help_of(parameter: Info) -> str:
 
 
 def example_of(info: Info) -> str:
-    plain = {k: v.tolist() if hasattr(v, "tolist") else v for k, v in info["example"].items()}
-    arguments = ", ".join(f"{name}={value!r}" for name, value in plain.items())
+    arguments = ", ".join(f"{name}={plain(value)!r}" for name, value in info["example"].items())
     return f"ot.{info['family']}.{info['class_name']}({arguments})"
 
 
 def _sections(info: Info) -> dict[str, list[tuple[str, str, str]]]:
     return {
         "Parameters": [
-            (p["name"], f"{annotation(p, 'array')}, default={p['default']!r}", help_of(p))
+            (p["name"], f"{annotation(p, 'array')}, default={plain(p['default'])!r}", help_of(p))
             for p in info["parameters"]
         ],
         "Inputs": [
@@ -151,11 +163,12 @@ def _class_stub(info: Info) -> Iterator[str]:
     yield f"    def fit{data_signature(info, info['class_name'])}: ..."
     for operation in info["operations"]:
         if operation["name"] not in SPECIAL_OPERATIONS:
-            yield f"    def {operation['name']}{operation_signature(info)}: ..."
+            yield f"    def {operation['name']}{operation_signature(info, operation)}: ..."
 
 
 def stub(family: list[Info]) -> str:
     header = [
+        "from collections.abc import Sequence",
         "from typing import Any",
         "from numpy.typing import ArrayLike, NDArray",
         "from ._estimator import Estimator",

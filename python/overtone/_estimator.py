@@ -45,6 +45,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self._required_input() is not None
+        tags.input_tags.allow_nan = "X" in self._info["may_be_missing"]
         tags.target_tags.multi_output = self._info["several_responses"]
         return tags
 
@@ -107,12 +108,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         step.fit(Settings(progress=None), inputs)
         self._step, self._metadata = step, metadata
 
-    def _apply(self, operation: Info, X: Any) -> Any:
+    def _fit_and_apply(self, operation: str, X: Any, y: Any, **others: Any) -> Any:
+        step, inputs, metadata = self._prepare(X, y, **others)
+        result = step.fit_and_apply(operation, Settings(progress=None), inputs)
+        self._step, self._metadata = step, metadata
+        return result
+
+    def _apply(self, operation: Info, X: Any, **others: Any) -> Any:
         step = self._fitted()
         if _is_block_list(X) and hasattr(self, "blocks"):
             blocks = step.store()["parameters"]["blocks"]
             X, _ = _join_blocks(X, blocks, self._metadata.get("block_columns"))
         inputs = {"X": _arrays.spectra_by_name(X, self._metadata.get("columns"))}
+        inputs.update(_arrays.named_inputs(**others))
         return self._present(operation, step.apply(operation["name"], Settings(), inputs))
 
     def _present(self, field: Info, value: Any) -> Any:
@@ -134,6 +142,8 @@ def _plain(name: str, value: Any) -> Any:
         return value.item()
     if isinstance(value, numbers.Real):
         return float(value)
+    if isinstance(value, list | tuple) and value and all(isinstance(v, str) for v in value):
+        return list(value)
     array = _arrays.floats(name, value)
     return np.ascontiguousarray(value, np.int64) if np.asarray(value).dtype.kind in "iu" else array
 

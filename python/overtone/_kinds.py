@@ -42,6 +42,14 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         prefix = type(self).__name__.lower()
         return np.array([f"{prefix}{place}" for place in range(count)], dtype=object)
 
+    def fold(self, coefficients: ArrayLike, intercept: float = 0.0) -> tuple[Floats, float]:
+        """Turn a linear model of this step's output into one of its input, if the step is linear."""
+        weights = _arrays.flat("coefficients", _arrays.floats("coefficients", coefficients))
+        folded = self._fitted().fold(weights, float(intercept))
+        if folded is None:
+            raise ValueError(f"{self._info['name']} is not linear, so it folds into no model")
+        return folded[0], folded[1]
+
 
 class Selector(Transformer):
     """Keeps the channels of `support_`."""
@@ -51,6 +59,15 @@ class Selector(Transformer):
     def get_support(self, indices: bool = False) -> NDArray[Any]:
         """The mask of kept channels, or their indices."""
         return np.flatnonzero(self.support_) if indices else self.support_
+
+
+class Filter(Estimator):
+    """Says which samples to keep."""
+
+    def fit_mask(self, X: ArrayLike, y: ArrayLike | None = None) -> Flags:
+        """Fit, and say which of these same samples are kept. `mask` is for new ones."""
+        kept: Flags = self._fit_and_apply("mask", X, y).astype(bool)
+        return kept
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
@@ -99,11 +116,7 @@ class _OnGivenSamples(Estimator):
     def _run(self, operation: str, X: Any, y: Any, draw: int = 0, **others: Any) -> Any:
         step, inputs, _ = self._prepare(X, y, **others)
         inputs["draw"] = _arrays.whole_number("draw", draw, 0)
-        if self._info["learns"]:
-            step = self._fitted()
-        else:
-            step.fit(Settings(), inputs)
-        return step.apply(operation, Settings(progress=None), inputs)
+        return step.fit_and_apply(operation, Settings(progress=None), inputs)
 
 
 class Splitter(_OnGivenSamples):
@@ -128,7 +141,7 @@ class Augmented:
     """New samples. Row i was made from row `parents[i]`; `details` holds what was drawn."""
 
     X: Floats
-    y: Floats | None
+    y: NDArray[Any] | None
     parents: Integers
     details: dict[str, Any]
 
@@ -139,14 +152,25 @@ class Augmenter(_OnGivenSamples):
     _next_draw = 0
 
     def augment(
-        self, X: ArrayLike, y: ArrayLike | None = None, *, draw: int | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        *,
+        draw: int | None = None,
+        groups: ArrayLike | None = None,
+        wavelengths: ArrayLike | None = None,
     ) -> Augmented:
         """One copy of each sample. The result depends on `random_state` and `draw` alone.
 
         Without `draw`, successive calls take draws 0, 1, 2...
         """
-        result = self._run("augment", X, y, self._next_draw if draw is None else draw)
+        number = self._next_draw if draw is None else draw
+        result = self._run("augment", X, y, number, groups=groups, wavelengths=wavelengths)
         self._next_draw += draw is None
+        if "y" not in result and y is not None:
+            if len(np.asarray(y)) != len(result["X"]):
+                raise ValueError(f"y has {len(np.asarray(y))} samples, X {len(result['X'])}")
+            return Augmented(result.pop("X"), np.array(y), result.pop("parents"), result)
         new_y = result.pop("y", None)
         if new_y is not None and np.ndim(y) == 1 and new_y.shape[1] == 1:  # type: ignore[arg-type]
             new_y = new_y.ravel()

@@ -53,7 +53,8 @@ void check_sample_weight(Span weights, Index rows) {
   require(*std::ranges::max_element(weights) > 0, "every sample weight is zero");
 }
 
-void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectra) {
+void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectra,
+                  const Names& may_be_missing) {
   const MatrixView x = inputs.X();
   require(x.rows > 0, "X has 0 sample(s), while a minimum of 1 is required");
   require(x.cols > 0, "X has 0 feature(s) (shape=(", x.rows,
@@ -68,6 +69,7 @@ void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectr
     }
     require(values.rows == x.rows, name, " has ", values.rows, " samples, but X has ", x.rows);
     require(values.cols > 0, name, " has no columns");
+    if (std::ranges::count(may_be_missing, name) > 0) continue;
     if (name != "X" || scan_spectra) check_finite(context, values, name);
   }
   check_sample_weight(inputs.sample_weight(), x.rows);

@@ -12,6 +12,7 @@ inline constexpr double kLargestValue = 1e50;
 void check_finite(const Context& context, MatrixView values, std::string_view name);
 void check_sample_weight(Span weights, Index rows);
 /// Checks the sizes and values of every input present. X's values are optional.
-void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectra);
+void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectra,
+                  const Names& may_be_missing = {});
 
 }  // namespace overtone

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <type_traits>
-
+#include "core/interval.h"
 #include "core/registry.h"
 #include "overtone/error.h"
 
@@ -9,105 +8,88 @@ namespace overtone {
 
 namespace detail {
 
+/// Instantiated in declaration.cpp for each type that a parameter or state can have, which keeps
+/// the methods quick to compile.
 template <class T>
-inline constexpr const char* kTypeName = "";
-template <>
-inline constexpr const char* kTypeName<bool> = "flag";
-template <>
-inline constexpr const char* kTypeName<Index> = "integer";
-template <>
-inline constexpr const char* kTypeName<double> = "number";
-template <>
-inline constexpr const char* kTypeName<std::string> = "text";
-template <>
-inline constexpr const char* kTypeName<Vector> = "numbers";
-template <>
-inline constexpr const char* kTypeName<Indices> = "integers";
-template <>
-inline constexpr const char* kTypeName<Matrix> = "matrix";
-template <class T>
-inline constexpr const char* kTypeName<std::optional<T>> = kTypeName<T>;
+struct Member {
+  static void bind(Field& field, T Step::*member);
+};
 
 }  // namespace detail
 
-/// Fills in a MethodInfo by binding names to the members of `Method`.
+/// The part of a Declaration that does not depend on the method's type.
+class DeclarationBase {
+ public:
+  using Dimensions = std::initializer_list<const char*>;
+
+  void describe(const char* summary, const char* citation = "");
+
+  void needs(const char* input, const char* help);
+  void accepts(const char* input, const char* help);
+  void accepts_sample_weight();
+  void accepts_groups();
+  /// The axis may come as an input or as a parameter; `learn` finds it among the inputs.
+  void uses_axis();
+  /// `learn` and the operations find the choice in their context's seed.
+  void is_random();
+  void runs_on_device();
+
+  MethodInfo& info;
+
+ protected:
+  DeclarationBase(Registry& registry, const char* name, const char* class_name, Kind kind,
+                  std::unique_ptr<Step> (*make)());
+
+  template <class T>
+  ParameterInfo& bind_parameter(const char* name, T Step::*member, const char* help) {
+    ParameterInfo& added = add_parameter(name, help);
+    detail::Member<T>::bind(added, member);
+    return with_default(added);
+  }
+  StateInfo& add_state(const char* name, Dimensions shape, const char* help);
+  OperationInfo& add_operation(const char* name, Dimensions shape, const char* help);
+
+ private:
+  ParameterInfo& add_parameter(const char* name, const char* help);
+  ParameterInfo& with_default(ParameterInfo& added) const;
+};
+
+/// Fills in a MethodInfo by binding names to the members of `Method`, or of its bases.
 template <class Method>
-class Declaration {
+class Declaration : public DeclarationBase {
  public:
   Declaration(Registry& registry, const char* name, const char* class_name, Kind kind)
-      : info(registry.add(name, class_name, kind)) {
-    info.make = [] { return std::make_unique<Method>(); };
-  }
-
-  void describe(const char* summary, const char* citation = "") {
-    info.summary = summary;
-    info.citation = citation;
-  }
+      : DeclarationBase(registry, name, class_name, kind,
+                        [] { return std::unique_ptr<Step>(new Method()); }) {}
 
   /// The member's initialiser is the default. If that is none, the parameter may be none.
   template <class T, class Owner>
   ParameterInfo& parameter(const char* name, T Owner::*member, const char* help) {
-    ParameterInfo& added = info.parameters.emplace_back();
-    bind(added, name, member, help);
-    added.initial = added.get(*info.make());
-    added.nullable = added.initial.is_none();
-    return added;
+    return bind_parameter(name, of_step<T>(member), help);
   }
 
   template <class T, class Owner>
-  StateInfo& state(const char* name, T Owner::*member, const Names& shape, const char* help) {
-    StateInfo& added = info.state.emplace_back();
-    bind(added, name, member, help);
-    added.shape = shape;
+  StateInfo& state(const char* name, T Owner::*member, Dimensions shape, const char* help) {
+    StateInfo& added = add_state(name, shape, help);
+    detail::Member<T>::bind(added, of_step<T>(member));
     return added;
   }
 
   template <class Result, class Owner>
-  void operation(const char* name, Result (Owner::*member)(const Context&, const Inputs&) const,
-                 const Names& shape, const char* help) {
-    info.operations.push_back(
-        {name, help, shape, [member](const Step& step, const Context& context, const Inputs& in) {
-           return Value((static_cast<const Method&>(step).*member)(context, in));
-         }});
+  OperationInfo& operation(const char* name,
+                           Result (Owner::*member)(const Context&, const Inputs&) const,
+                           Dimensions shape, const char* help) {
+    OperationInfo& added = add_operation(name, shape, help);
+    added.run = [member](const Step& step, const Context& context, const Inputs& in) {
+      return Value((static_cast<const Method&>(step).*member)(context, in));
+    };
+    return added;
   }
-
-  void needs(const char* input, const char* help) { info.inputs.push_back({input, help, true}); }
-  void accepts(const char* input, const char* help) { info.inputs.push_back({input, help, false}); }
-  void accepts_sample_weight() { accepts("sample_weight", "A weight of two repeats the row."); }
-  void accepts_groups() { accepts("groups", "Rows with the same label stay together."); }
-
-  /// The axis may come as an input or as a parameter; `learn` finds it among the inputs.
-  void uses_axis() {
-    accepts("wavelengths", "The position of each channel.");
-    parameter("wavelengths", &Step::wavelengths_,
-              "The position of each channel, unless it is given when fitting.");
-  }
-
-  /// `learn` and the operations find the choice in their context's seed.
-  void is_random() {
-    parameter("random_state", &Step::random_state_, "Seed of the random numbers; none means 0.")
-        .at_least(0);
-  }
-
-  void runs_on_device() {
-    parameter("device", &Step::device_, "Where fitting runs.")
-        .one_of({"auto", "cpu", "scalar", "cuda", "webgpu"});
-  }
-
-  MethodInfo& info;
 
  private:
-  template <class T, class Owner>
-  static void bind(Field& field, const char* name, T Owner::*member, const char* help) {
-    field.name = name;
-    field.help = help;
-    field.type = detail::kTypeName<T>;
-    field.get = [member](const Step& step) {
-      return Value(static_cast<const Owner&>(step).*member);
-    };
-    field.set = [member](Step& step, const Value& value) {
-      value.read(static_cast<Owner&>(step).*member);
-    };
+  template <class T>
+  static T Step::*of_step(T Method::*member) {
+    return static_cast<T Step::*>(member);
   }
 };
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/checks.h"
 #include "overtone/error.h"
 #include "overtone/method.h"
 
@@ -27,11 +28,18 @@ Vector numbers_in(const Value& value) {
 
 /// The member of a parameter with several types takes any value, so this does its checking.
 bool is_one_of(const Value& value, std::string_view types) {
-  const auto allows = [&](const char* type) { return types.find(type) != std::string_view::npos; };
+  const std::string listed = text("|", types, "|");
+  const auto allows = [&](const char* type) {
+    return listed.find(text("|", type, "|")) != std::string::npos;
+  };
   const std::size_t dimensions = value.shape().size();
-  if (dimensions == 0) return value.get_if<std::string>() != nullptr && allows("text");
-  return dimensions == 1 ? allows("numbers") || allows("integers")
-                         : dimensions == 2 && allows("matrix");
+  if (dimensions == 1) {
+    return allows("numbers") || (allows("integers") && value.get_if<IntegerArray>() != nullptr);
+  }
+  if (value.get_if<Index>() != nullptr) return allows("integer") || allows("number");
+  return (dimensions == 2 && allows("matrix")) ||
+         (value.get_if<double>() != nullptr && allows("number")) ||
+         (value.get_if<std::string>() != nullptr && allows("text"));
 }
 
 }  // namespace
@@ -59,6 +67,16 @@ ParameterInfo& ParameterInfo::strictly_between(double low, double high) {
   return above(low);
 }
 
+ParameterInfo& ParameterInfo::between(double low, double high) {
+  maximum = high;
+  maximum_allowed = true;
+  return at_least(low);
+}
+
+ParameterInfo& ParameterInfo::above_and_at_most(double low, double high) {
+  return between(low, high).above(low);
+}
+
 ParameterInfo& ParameterInfo::one_of(Names names) {
   choices = std::move(names);
   return *this;
@@ -73,7 +91,7 @@ std::string ParameterInfo::range() const {
   if (!choices.empty()) return "one of " + joined(choices);
   if (!minimum) return "";
   const std::string low = text(exclusive ? "above " : "at least ", *minimum);
-  return maximum ? text(low, " and below ", *maximum) : low;
+  return maximum ? text(low, maximum_allowed ? " and at most " : " and below ", *maximum) : low;
 }
 
 void ParameterInfo::check(const Value& value) const {
@@ -86,10 +104,14 @@ void ParameterInfo::check(const Value& value) const {
   if (type.find('|') != std::string::npos && !value.is_none() && !is_one_of(value, type)) {
     refuse("must be of the type ", type, "; got ", value.describe());
   }
+  const bool limited = !any_size && (type == "number" || type == "interval");
   for (const double number : numbers_in(value)) {
     require(std::isfinite(number), "must be finite; got ", number);
+    require(!limited || std::abs(number) <= kLargestValue, "must be at most ", kLargestValue,
+            " in size; got ", number);
     const bool low = minimum && (exclusive ? number <= *minimum : number < *minimum);
-    if (low || (maximum && number >= *maximum)) refuse("must be ", range(), "; got ", number);
+    const bool high = maximum && (maximum_allowed ? number > *maximum : number >= *maximum);
+    if (low || high) refuse("must be ", range(), "; got ", number);
   }
   if (type == "method" && !value.is_none()) {
     require(value.get_if<Record>() != nullptr, "must be an overtone method");

@@ -34,7 +34,7 @@ void check_for_fitting(const MethodInfo& info, const Context& context, const Inp
     require(!input.required || inputs.has(input.name), "requires ", input.name,
             " to be passed, but the target ", input.name, " is None");
   }
-  check_inputs(context, inputs, !info.scans_spectra);
+  check_inputs(context, inputs, !info.scans_spectra, info.may_be_missing);
   require(inputs.X().rows >= info.minimum_samples, "needs at least ", info.minimum_samples,
           " samples; got ", inputs.X().rows, " sample(s)");
   require(info.several_responses || inputs.y().cols <= 1, "takes one response; y has ",
@@ -89,6 +89,17 @@ void Step::fit(const Context& context, const Inputs& inputs) {
 }
 
 Value Step::apply(std::string_view operation, const Context& context, const Inputs& inputs) const {
+  return run(operation, context, inputs, false);
+}
+
+Value Step::fit_and_apply(std::string_view operation, const Context& context,
+                          const Inputs& inputs) {
+  fit(context, inputs);
+  return run(operation, context, inputs, true);
+}
+
+Value Step::run(std::string_view operation, const Context& context, const Inputs& inputs,
+                bool checked) const {
   return under_name(info().name + ": ", [&] {
     const OperationInfo* declared = info().find_operation(operation);
     require(declared != nullptr, "has no operation '", operation, "'");
@@ -96,7 +107,10 @@ Value Step::apply(std::string_view operation, const Context& context, const Inpu
     require(inputs.X().cols == n_features_, "X has ", inputs.X().cols, " features, but ",
             info().class_name, " is expecting ", n_features_, " features as input");
     const Inputs kept = declared_inputs(info(), inputs);
-    check_inputs(context, kept, true);
+    for (const std::string& name : declared->inputs) {
+      require(kept.has(name), operation, " requires ", name, " to be passed");
+    }
+    if (!checked) check_inputs(context, kept, !declared->scans_spectra, info().may_be_missing);
     Context own = own_context(context);
     // A splitter does its work here, not in fitting. A stored model must apply on any machine.
     if (info().kind == Kind::kSplitter && device_ != "auto") own.device = parse_device(device_);
@@ -108,6 +122,11 @@ Vector Step::output_axis(Span axis) const {
   const OperationInfo* transform = info().find_operation("transform");
   const bool kept = transform != nullptr && transform->shape.back() == "features";
   return kept ? Vector(axis.begin(), axis.end()) : Vector();
+}
+
+std::optional<Vector> Step::fold_back(Span coefficients) const {
+  const std::optional<BandOperator> map = linear_operator();
+  return map ? std::optional(map->apply_transposed(coefficients)) : std::nullopt;
 }
 
 void Step::warn(const Context& context, const std::string& message) const {

@@ -25,6 +25,10 @@ void VectorOps::shift_and_scale(Span x, double shift, double factor, double* out
   simd_.shift_and_scale(std::ssize(x), x.data(), shift, factor, out);
 }
 
+void VectorOps::exp(Span x, double* out) const { simd_.exp(std::ssize(x), x.data(), out); }
+
+void VectorOps::log(Span x, double* out) const { simd_.log(std::ssize(x), x.data(), out); }
+
 void VectorOps::apply(const BandOperator& map, const double* x, double* out) const {
   for (const Band& band : map.bands()) {
     simd_.correlate(band.count, x + band.input, map.taps().data() + band.tap, band.width,
@@ -72,6 +76,11 @@ Matrix combine(const Context& context, MatrixView weights, MatrixView basis, Spa
     for (Index a = 0; a < basis.rows; ++a) ops.add(weights[i][a], basis.row(a), out);
     ops.add(1, offset, out);
   });
+}
+
+Vector weighted_rows(Span weights, MatrixView rows) {
+  const Matrix sum = combine({}, MatrixView::one_row(weights), rows);
+  return {sum.data(), sum.data() + sum.size()};
 }
 
 Matrix centred(const Context& context, MatrixView x, Span centre) {

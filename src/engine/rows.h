@@ -26,6 +26,10 @@ class VectorOps {
   void add(double factor, Span x, double* y) const;
   /// out = (x - shift) * factor
   void shift_and_scale(Span x, double shift, double factor, double* out) const;
+  /// `out` may be x.
+  void exp(Span x, double* out) const;
+  /// Of positive, finite numbers. `out` may be x.
+  void log(Span x, double* out) const;
   void apply(const BandOperator& map, const double* x, double* out) const;
 
  private:
@@ -43,6 +47,8 @@ Matrix project(const Context& context, MatrixView x, Span centre, MatrixView dir
                Span offset = {});
 /// weights * basis + offset
 Matrix combine(const Context& context, MatrixView weights, MatrixView basis, Span offset = {});
+/// The sum of the rows, each times its weight.
+Vector weighted_rows(Span weights, MatrixView rows);
 Matrix centred(const Context& context, MatrixView x, Span centre);
 /// A constant column's mean is exact.
 Vector column_means(MatrixView x);

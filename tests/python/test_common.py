@@ -3,23 +3,37 @@
 import dataclasses
 import inspect
 import pickle
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_equal
+from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import overtone as ot
+from overtone._declarations import plain
 from overtone._native import core
 
 every_method = pytest.mark.parametrize("name", ot.methods())
 
 
 def example(name, **changes):
-    return ot.create(name, **core.method_info(name)["example"] | changes)
+    """The declared example, which is written for Tecator's channels."""
+    info = core.method_info(name)
+    takes_axis = any(parameter["name"] == "wavelengths" for parameter in info["parameters"])
+    axis = {"wavelengths": np.arange(850.0, 1050, 2)} if takes_axis else {}
+    return ot.create(name, **axis | info["example"] | changes)
+
+
+def narrow_example(name):
+    return ot.create(name, **core.method_info(name)["narrow_example"])
+
+
+def run(estimator, operation, X, y):
+    return getattr(estimator, operation["name"])(X, *[y for _ in operation["inputs"]])
 
 
 def training_data(name, tecator, repeats=1):
@@ -36,20 +50,20 @@ def results(name, estimator, X, y):
     """Everything that a fitted method holds or can compute."""
     info = core.method_info(name)
     out = {field["name"]: getattr(estimator, field["name"] + "_") for field in info["state"]}
-    for operation in (field["name"] for field in info["operations"]):
-        if operation == "augment":
-            out[operation] = dataclasses.asdict(estimator.augment(X, y, draw=0))
-        elif operation == "split":
-            out[operation] = list(estimator.split(X, y))
+    for operation in info["operations"]:
+        if operation["name"] == "augment":
+            out |= dataclasses.asdict(estimator.augment(X, y, draw=0))
+        elif operation["name"] == "split":
+            out["split"] = list(estimator.split(X, y))
+        elif info["kind"] == "splitter":
+            out[operation["name"]] = getattr(estimator, operation["name"])(X, y)
         else:
-            out[operation] = getattr(estimator, operation)(X)
+            out[operation["name"]] = run(estimator, operation, X, y)
     return out
 
 
 @pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
-@parametrize_with_checks(
-    [ot.create(n, **core.method_info(n)["narrow_example"]) for n in ot.methods()]
-)
+@parametrize_with_checks([narrow_example(name) for name in ot.methods()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -60,7 +74,7 @@ def test_class_has_the_declared_signature_and_help(name):
     cls = getattr(getattr(ot, info["family"]), info["class_name"])
     assert type(ot.create(name)) is cls
     defaults = {p.name: p.default for p in inspect.signature(cls).parameters.values()}
-    assert defaults == {p["name"]: p["default"] for p in info["parameters"]}
+    assert defaults == {p["name"]: plain(p["default"]) for p in info["parameters"]}
     fields = info["parameters"] + info["state"] + info["inputs"] + info["operations"]
     assert all(field["help"] and field["name"] in cls.__doc__ for field in fields)
     stub = Path(core.__file__).with_name(info["family"] + ".pyi").read_text()
@@ -103,8 +117,8 @@ def test_one_spectrum_gives_the_same_bits_as_in_a_batch(name, tecator):
     fitted = example(name).fit(X, y)
     for operation in core.method_info(name)["operations"]:
         if operation["shape"][:1] == ["samples"]:
-            apply = getattr(fitted, operation["name"])
-            assert_equal(apply(X[13:14]), apply(X)[13:14])
+            alone = run(fitted, operation, X[13:14], y[13:14])
+            assert_equal(alone, run(fitted, operation, X, y)[13:14])
 
 
 @every_method
@@ -116,7 +130,9 @@ def test_memory_layout_does_not_matter_and_input_is_unchanged(name, tecator):
         assert_equal(other, X)
 
 
-@every_method
+@pytest.mark.parametrize(
+    "name", [name for name in ot.methods() if "X" not in core.method_info(name)["may_be_missing"]]
+)
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 1e300])
 def test_unusable_value_is_named_and_the_old_fit_survives(name, bad, tecator):
     X, y = training_data(name, tecator)
@@ -145,9 +161,16 @@ def test_bad_parameter_is_named(name, tecator):
 @pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
 def test_extreme_input_gives_finite_results_or_a_message(name, tecator):
     X, y = training_data(name, tecator)
-    integers = [p["name"] for p in core.method_info(name)["parameters"] if p["type"] == "integer"]
-    cases = [({key: 2**63 - 1}, X) for key in integers]
-    cases += [({}, flat) for flat in (0 * X, 0 * X + 0.1, 1e-30 * X, 1e30 * X, X[:4], X[:, :1])]
+    extremes = {"integer": [2**63 - 1], "number": [1e300, 1e50, 1e-300]}
+    extremes |= {"whole interval": [(0, 2**63 - 1)], "interval": [1e50, 1e-300, (-1e50, 1e50)]}
+    cases = [
+        ({parameter["name"]: value}, X)
+        for parameter in core.method_info(name)["parameters"]
+        for value in extremes.get(parameter["type"], [])
+    ]
+    cases += [({}, flat) for flat in (0 * X, 0 * X + 0.1, -X, 1e-30 * X, 1e30 * X, X[:4], X[:1])]
+    no_axis = {"wavelengths": None} if hasattr(example(name), "wavelengths") else {}
+    cases += [(no_axis, X[:, :width]) for width in (1, 2, 3, 100)]
     for changes, spectra in cases:
         try:
             fitted = example(name, **changes).fit(spectra, y[: len(spectra)])
@@ -156,7 +179,7 @@ def test_extreme_input_gives_finite_results_or_a_message(name, tecator):
             assert str(error).startswith(name + ": ")
         else:
             arrays = [v for v in outcome.values() if getattr(v, "dtype", None) == np.float64]
-            assert all(np.isfinite(array).all() for array in arrays)
+            assert all(np.isfinite(array).all() for array in arrays), changes
 
 
 @every_method
@@ -167,10 +190,29 @@ def test_frame_columns_are_matched_by_name(name, label, tecator):
     fitted = example(name).fit(frame, y)
     for operation in core.method_info(name)["operations"]:
         if operation["shape"][:1] == ["samples"]:
-            apply = getattr(fitted, operation["name"])
+            apply = partial(run, fitted, operation, y=y)
             assert_equal(apply(frame.iloc[:, ::-1]), apply(X))
             with pytest.raises(ValueError, match=r"lacks 1 of the columns.*850"):
                 apply(frame.rename(columns={label(850.0): "other"}))
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in ot.methods() if hasattr(ot.create(name), "fold")]
+)
+def test_a_step_folds_into_a_model_if_it_is_linear(name, tecator):
+    X, y = training_data(name, tecator)
+    fitted = example(name).fit(X, y)
+    rough = X[:20] * np.random.default_rng(0).uniform(0.5, 1, (20, 100))
+    out = fitted.transform(rough)
+    halfway = fitted.transform((rough[:10] + rough[10:]) / 2)
+    weights = np.random.default_rng(1).normal(size=out.shape[1])
+    if np.allclose(halfway, (out[:10] + out[10:]) / 2, rtol=0, atol=1e-9 * np.abs(out).max()):
+        coefficients, intercept = fitted.fold(weights, 2.0)
+        expected = out @ weights + 2
+        assert_allclose(rough @ coefficients + intercept, expected, atol=1e-9 * np.abs(out).max())
+    else:
+        with pytest.raises(ValueError, match="not linear"):
+            fitted.fold(weights)
 
 
 def test_unknown_method_is_answered_with_the_names():

@@ -1,30 +1,19 @@
-#include <array>
+#include "backend/cpu/dispatch.h"
+
 #include <cstdlib>
 
-#include "backend/cpu/kernels.h"
 #include "overtone/error.h"
 
 namespace overtone::cpu {
 namespace {
 
-const Kernels* find_kernels(InstructionSet set) {
-#ifdef OVERTONE_X86
-  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  const bool avx512 = avx2 && __builtin_cpu_supports("avx512f") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  if (set == InstructionSet::kAvx2 && avx2) return &kAvx2Kernels;
-  if (set == InstructionSet::kAvx512 && avx512) return &kAvx512Kernels;
-#endif
-  return set == InstructionSet::kPortable ? &kPortableKernels : nullptr;
-}
-
-const Kernels& default_kernels() {
+InstructionSet default_set() {
   const char* variable = std::getenv("OVERTONE_INSTRUCTION_SET");
   const std::string_view wanted = variable != nullptr ? variable : "";
-  for (const auto set :
-       {InstructionSet::kAvx512, InstructionSet::kAvx2, InstructionSet::kPortable}) {
-    const Kernels* found = find_kernels(set);
-    if (found != nullptr && (wanted.empty() || wanted == found->name)) return *found;
+  for (const auto& [name, set] : {std::pair{"avx512", InstructionSet::kAvx512},
+                                  {"avx2", InstructionSet::kAvx2},
+                                  {"portable", InstructionSet::kPortable}}) {
+    if (has_instruction_set(set) && (wanted.empty() || wanted == name)) return set;
   }
   throw DeviceError(
       text("OVERTONE_INSTRUCTION_SET is '", wanted,
@@ -33,16 +22,27 @@ const Kernels& default_kernels() {
 
 }  // namespace
 
-bool has_instruction_set(InstructionSet set) { return find_kernels(set) != nullptr; }
+bool has_instruction_set(InstructionSet set) {
+#ifdef __x86_64__
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  if (set == InstructionSet::kAvx2) return avx2;
+  if (set == InstructionSet::kAvx512) {
+    return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vl");
+  }
+#endif
+  return set == InstructionSet::kPortable;
+}
 
-const Kernels& kernels(const Context& context) {
+InstructionSet chosen_instruction_set(const Context& context) {
   if (context.instruction_set == InstructionSet::kBest) {
-    static const Kernels& best = default_kernels();
+    static const InstructionSet best = default_set();
     return best;
   }
-  const Kernels* found = find_kernels(context.instruction_set);
-  if (found == nullptr) throw DeviceError("this processor lacks the instruction set asked for");
-  return *found;
+  if (!has_instruction_set(context.instruction_set)) {
+    throw DeviceError("this processor lacks the instruction set asked for");
+  }
+  return context.instruction_set;
 }
 
 }  // namespace overtone::cpu

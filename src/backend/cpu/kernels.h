@@ -1,7 +1,7 @@
 #pragma once
 
+#include "backend/cpu/dispatch.h"
 #include "backend/row_sums.h"
-#include "overtone/context.h"
 
 namespace overtone::cpu {
 
@@ -138,6 +138,9 @@ struct Kernels {
   void (*shift_and_scale)(Index count, const double* x, double shift, double factor, double* out);
   /// out = factor * a * b, element by element
   void (*multiply)(Index count, double factor, const double* a, const double* b, double* out);
+  void (*exp)(Index count, const double* x, double* out);
+  /// Of positive, finite numbers.
+  void (*log)(Index count, const double* x, double* out);
   /// out[i] = sum over t of taps[t] * x[i + t]
   void (*correlate)(Index count, const double* x, const double* taps, Index width, double* out);
   /// From one row to `count` others.
@@ -187,14 +190,10 @@ struct Kernels {
                     const TestedRows& rows);
   void (*test_panels)(const ScoreModel& model, const TestedPanels& panels);
   void (*fit_narrow)(const NarrowGroup& group);
+
+  static const Kernels kPortable, kAvx2, kAvx512;
 };
 
-/// Refuses an instruction set that this processor or build lacks.
-const Kernels& kernels(const Context& context);
-bool has_instruction_set(InstructionSet set);
-
-extern const Kernels kPortableKernels;
-extern const Kernels kAvx2Kernels;
-extern const Kernels kAvx512Kernels;
+inline const Kernels& kernels(const Context& context) { return table_for<Kernels>(context); }
 
 }  // namespace overtone::cpu

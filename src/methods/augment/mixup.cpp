@@ -45,7 +45,8 @@ void declare_mixup(Registry& registry) {
       "y", "Mixed in the same shares. Classes, given as text or categories, become a column each.");
   m.parameter("alpha", &Mixup::alpha,
               "A sample's own share is drawn from Beta(alpha, alpha); 0 means no mixing.")
-      .at_least(0);
+      .at_least(0)
+      .any_size = true;
   m.is_random();
   m.operation("augment", &Mixup::augment, {},
               "The new X and y, and for each new row its parent, partner and the parent's share.");

@@ -64,9 +64,11 @@ void declare_leverage(Registry& registry) {
   m.info.minimum_samples = 2;
   m.info.example = {{"n_components", 5}};
   m.parameter("multiplier", &Leverage::multiplier, "The limit, in mean training leverages.")
-      .above(0);
+      .above(0)
+      .any_size = true;
   m.parameter("threshold", &Leverage::threshold, "An absolute limit, in place of the multiplier.")
-      .above(0);
+      .above(0)
+      .any_size = true;
   m.parameter("n_components", &Leverage::n_components,
               "PCA scores to use. None means all, if X is tall and of full rank, and otherwise a "
               "third of the samples, from 2 to 50.")

@@ -121,7 +121,8 @@ void declare_savgol(Registry& registry) {
   m.parameter("polyorder", &Savgol::polyorder, "Degree of the polynomial, at most 20.").at_least(0);
   m.parameter("deriv", &Savgol::deriv, "Order of the derivative.").at_least(0);
   m.parameter("delta", &Savgol::delta,
-              "Signed channel spacing; none takes it from the wavelengths, or as 1 without them.");
+              "Signed channel spacing; none takes it from the wavelengths, or as 1 without them.")
+      .any_size = true;
   m.parameter("mode", &Savgol::mode,
               "At the ends, interp uses the outermost window's polynomial; the others pad, as in "
               "scipy.ndimage.")

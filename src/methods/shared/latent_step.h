@@ -2,6 +2,7 @@
 
 #include "core/declaration.h"
 #include "engine/latent_space.h"
+#include "engine/rows.h"
 
 namespace overtone {
 
@@ -12,6 +13,9 @@ class LatentStep : public Step {
 
   Matrix transform(const Context& context, const Inputs& in) const {
     return space().scores(context, in.X());
+  }
+  std::optional<Vector> fold_back(Span coefficients) const override {
+    return weighted_rows(coefficients, space().rotations);
   }
   Vector hotelling_t2(const Context& context, const Inputs& in) const {
     return space().distances(context, in.X()).t2;

@@ -47,6 +47,9 @@ struct DirectStandardisation final : Step {
   Matrix transform(const Context& context, const Inputs& in) const {
     return combine(context, project(context, in.X(), secondary_mean, basis), images, primary_mean);
   }
+  std::optional<Vector> fold_back(Span coefficients) const override {
+    return weighted_rows(project({}, MatrixView::one_row(coefficients), {}, images).row(0), basis);
+  }
 };
 
 }  // namespace
@@ -64,7 +67,8 @@ void declare_direct_standardisation(Registry& registry) {
               "Singular values kept in the pseudo-inverse; none means all above rcond.")
       .at_least(1);
   m.parameter("rcond", &Ds::rcond, "Singular values below this share of the largest are dropped.")
-      .at_least(0);
+      .at_least(0)
+      .any_size = true;
   m.parameter("fit_intercept", &Ds::fit_intercept, "Centre both sets, which corrects an offset.");
   m.runs_on_device();
   m.state("rank", &Ds::found, {}, "The rank used.");

@@ -1,5 +1,6 @@
 // Compiled once for each instruction set, with OVERTONE_TABLE, OVERTONE_SET and OVERTONE_LANES.
 
+#include "backend/cpu/simd/functions.h"
 #include "backend/cpu/simd/held_out.h"
 #include "backend/cpu/simd/held_out_panels.h"
 #include "backend/cpu/simd/narrow.h"
@@ -65,32 +66,34 @@ void advance_fit(const FitLayout& layout, const FitTask& task, double* memory, F
 
 }  // namespace
 
-const Kernels OVERTONE_TABLE = {.name = OVERTONE_SET,
-                                .lanes = kLanes,
-                                .dot = dot,
-                                .sum = sum,
-                                .squares_about = squares_about,
-                                .add = add,
-                                .shift_and_scale = shift_and_scale,
-                                .multiply = multiply,
-                                .correlate = correlate,
-                                .squared_distances = squared_distances,
-                                .dots = dots,
-                                .take_out = take_out,
-                                .pack_along_rows = pack_along_rows,
-                                .pack_across_rows = pack_across_rows,
-                                .cross_panels = cross_panels,
-                                .pack_row = pack_row,
-                                .accumulate = accumulate,
-                                .sweep = sweep,
-                                .gather_gram = gather_gram,
-                                .symmetric_product = symmetric_product,
-                                .symmetric_products = symmetric_products,
-                                .begin_fit = begin_fit,
-                                .advance_fit = advance_fit,
-                                .coefficient_paths = coefficient_paths,
-                                .test_rows = test_rows,
-                                .test_panels = test_panels,
-                                .fit_narrow = fit_narrow};
+const Kernels Kernels::OVERTONE_TABLE = {.name = OVERTONE_SET,
+                                         .lanes = kLanes,
+                                         .dot = cpu::dot,
+                                         .sum = cpu::sum,
+                                         .squares_about = cpu::squares_about,
+                                         .add = cpu::add,
+                                         .shift_and_scale = cpu::shift_and_scale,
+                                         .multiply = cpu::multiply,
+                                         .exp = cpu::exponentials,
+                                         .log = cpu::logarithms,
+                                         .correlate = cpu::correlate,
+                                         .squared_distances = cpu::squared_distances,
+                                         .dots = cpu::dots,
+                                         .take_out = cpu::take_out,
+                                         .pack_along_rows = cpu::pack_along_rows,
+                                         .pack_across_rows = cpu::pack_across_rows,
+                                         .cross_panels = cpu::cross_panels,
+                                         .pack_row = cpu::pack_row,
+                                         .accumulate = cpu::accumulate,
+                                         .sweep = cpu::sweep,
+                                         .gather_gram = cpu::gather_gram,
+                                         .symmetric_product = cpu::symmetric_product,
+                                         .symmetric_products = cpu::symmetric_products,
+                                         .begin_fit = cpu::begin_fit,
+                                         .advance_fit = cpu::advance_fit,
+                                         .coefficient_paths = cpu::coefficient_paths,
+                                         .test_rows = cpu::test_rows,
+                                         .test_panels = cpu::test_panels,
+                                         .fit_narrow = cpu::fit_narrow};
 
 }  // namespace overtone::cpu
