@@ -89,7 +89,7 @@ class Spectra:
 
 @cache
 def spectra(signal: str, rows: int, channels: int) -> Spectra:
-    """Near-infrared "absorbance" or "reflectance", or "raman": sharp peaks on a broad background."""
+    """Near-infrared "absorbance" or "reflectance", or "raman": sharp peaks on a background."""
     if signal == "absorbance":
         return Spectra(*simulate(rows, channels), np.linspace(1100, 2498, channels))
     broad = spectra("absorbance", rows, channels)

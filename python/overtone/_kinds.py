@@ -43,7 +43,7 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         return np.array([f"{prefix}{place}" for place in range(count)], dtype=object)
 
     def fold(self, coefficients: ArrayLike, intercept: float = 0.0) -> tuple[Floats, float]:
-        """Turn a linear model of this step's output into one of its input, if the step is linear."""
+        """Turn a linear model of this linear step's output into one of its input."""
         weights = _arrays.flat("coefficients", _arrays.floats("coefficients", coefficients))
         folded = self._fitted().fold(weights, float(intercept))
         if folded is None:
