@@ -77,6 +77,10 @@ Distances LatentSpace::distances(const Context& context, MatrixView x) const {
   return out;
 }
 
+Vector LatentSpace::t2(const Context& context, MatrixView x) const {
+  return distances(context, x).t2;
+}
+
 Matrix LatentSpace::t2_contributions(const Context& context, MatrixView x) const {
   Matrix whitened = scores(context, x);
   for (Index i = 0; i < x.rows; ++i) {
@@ -132,6 +136,9 @@ PrincipalComponents principal_components(const Context& context, MatrixView x, I
       kNoiseFloor * (squares + static_cast<double>(x.rows) * ops.dot(space.mean, space.mean));
   for (Index a = 0; a < count && axes.values[a] > noise; ++a) {
     space.variances.push_back(axes.values[a] / freedom);
+  }
+  for (Index a = std::ssize(space.variances); a < std::ssize(axes.values); ++a) {
+    out.discarded.push_back(axes.values[a] > noise ? axes.values[a] / freedom : 0);
   }
   space.rotations = Matrix(axes.vectors.view().row_range(0, std::ssize(space.variances)));
   for (Index a = 0; a < space.rotations.rows(); ++a) {

@@ -29,6 +29,8 @@ struct LatentSpace {
 
   Matrix scores(const Context& context, MatrixView x) const;
   Distances distances(const Context& context, MatrixView x) const;
+  /// The same bits as from `distances`, in half the time.
+  Vector t2(const Context& context, MatrixView x) const;
   /// Each channel's share of a row's T2, or of its Q. Shares of T2 can be negative.
   Matrix t2_contributions(const Context& context, MatrixView x) const;
   Matrix q_contributions(const Context& context, MatrixView x) const;
@@ -41,6 +43,9 @@ Distances pooled_distances(const Context& context, MatrixView x, const FoldPlan&
 struct PrincipalComponents {
   LatentSpace space;
   double total_variance = 0;
+  /// The variances along all the other axes, in descending order. The weakest are only good to
+  /// rounding error in the sum of these, and are zero beyond the rank.
+  Vector discarded;
 };
 
 /// How many components a distance uses unless told: every one of a tall matrix, and otherwise a

@@ -21,7 +21,7 @@ struct Pca final : LatentStep {
 
   void learn(const Context& context, const Inputs& in) override {
     const MatrixView x = in.X();
-    auto [model, total] = principal_components(context, x, n_components);
+    auto [model, total, discarded] = principal_components(context, x, n_components);
     found = std::ssize(model.variances);
     require(found > 0, "all the spectra are the same");
     report_shortfall(context, n_components, found, x);
