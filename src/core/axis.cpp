@@ -67,6 +67,15 @@ std::optional<double> even_step(Span axis) {
   return step;
 }
 
+double derivative_step(std::optional<double> delta, Span axis) {
+  if (delta || axis.size() < 2) return delta.value_or(1);
+  const std::optional<double> step = even_step(axis);
+  require(step.has_value(),
+          "wavelengths are unevenly spaced; resample the spectra first with pp_resampler "
+          "(Resampler), or give delta");
+  return *step;
+}
+
 Vector evened(Span axis) {
   Vector out(axis.size());
   for (std::size_t j = 0; j < out.size(); ++j) {

@@ -12,6 +12,9 @@ void check_axis(Span axis, Index channels);
 bool is_monotonic(Span axis);
 /// The signed step of an axis that is even but for rounding; nothing if it is not.
 std::optional<double> even_step(Span axis);
+/// What a derivative divides by: `delta` if there is one, else the axis's step, else 1. Refuses an
+/// uneven axis.
+double derivative_step(std::optional<double> delta, Span axis);
 /// As many channels, evenly spaced between the same ends.
 Vector evened(Span axis);
 /// Linear interpolation from one monotonic axis to another that it covers.

@@ -22,7 +22,9 @@ bool all_usable(Span values) {
   return margins >= 0;
 }
 
-[[noreturn]] void refuse_row(Span row, Index sample, std::string_view name) {
+}  // namespace
+
+void refuse_row(Span row, Index sample, std::string_view name) {
   const auto bad = std::ranges::find_if(row, [](double x) { return !all_usable({&x, 1}); });
   const std::string what = std::isnan(*bad) ? "a missing value (NaN)"
                            : std::isinf(*bad)
@@ -31,8 +33,6 @@ bool all_usable(Span values) {
   refuse(name, " has ", what, " at sample ", sample, ", column ", bad - row.begin(),
          " (counting from 0)");
 }
-
-}  // namespace
 
 void check_finite(const Context& context, MatrixView values, std::string_view name) {
   parallel_ranges(context, values.rows, 4 * row_grain(values.cols), [&](Index first, Index last) {

@@ -10,6 +10,8 @@ inline constexpr double kLargestValue = 1e50;
 
 /// Refuses the first value that is missing, infinite or beyond kLargestValue, naming its place.
 void check_finite(const Context& context, MatrixView values, std::string_view name);
+/// That refusal, for a row that is known to hold such a value.
+[[noreturn]] void refuse_row(Span row, Index sample, std::string_view name);
 void check_sample_weight(Span weights, Index rows);
 /// Checks the sizes and values of every input present. X's values are optional.
 void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectra,

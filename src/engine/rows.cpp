@@ -1,11 +1,26 @@
 #include "engine/rows.h"
 
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/stream_kernels.h"
+#include "core/checks.h"
 #include "core/parallel.h"
 
 namespace overtone {
+namespace {
 
-VectorOps::VectorOps(const Context& context) : simd_(cpu::kernels(context)) {}
+/// Reading a value from memory takes about as long as this many products in cache.
+constexpr Index kProductsPerRead = 16;
+
+Index cost_of(const BandOperator& map) {
+  Index products = 0;
+  for (const Band& band : map.bands()) products += Index{band.count} * band.width;
+  return std::max(map.inputs(), products / kProductsPerRead);
+}
+
+}  // namespace
+
+VectorOps::VectorOps(const Context& context)
+    : simd_(cpu::kernels(context)), streams_(cpu::table_for<cpu::StreamKernels>(context)) {}
 
 double VectorOps::dot(Span a, Span b) const { return simd_.dot(std::ssize(a), a.data(), b.data()); }
 
@@ -36,6 +51,10 @@ void VectorOps::apply(const BandOperator& map, const double* x, double* out) con
   }
 }
 
+void VectorOps::check_row(MatrixView x, Index i) const {
+  if (!streams_.within(x.cols, x[i], kLargestValue)) refuse_row(x.row(i), i, "X");
+}
+
 Matrix map_rows(const Context& context, Index rows, Index width, Index cost,
                 const std::function<void(Index, double*)>& map) {
   Matrix out = Matrix::unset(rows, width);
@@ -45,10 +64,25 @@ Matrix map_rows(const Context& context, Index rows, Index width, Index cost,
   return out;
 }
 
+Matrix map_spectra(const Context& context, MatrixView x, Index width, Index cost,
+                   const std::function<void(Index, double*)>& map) {
+  const VectorOps ops(context);
+  return map_rows(context, x.rows, width, cost, [&](Index i, double* out) {
+    ops.check_row(x, i);
+    map(i, out);
+  });
+}
+
 Matrix apply_rows(const Context& context, const BandOperator& map, MatrixView x) {
   const VectorOps ops(context);
-  return map_rows(context, x.rows, map.outputs(), x.cols,
+  return map_rows(context, x.rows, map.outputs(), cost_of(map),
                   [&](Index i, double* out) { ops.apply(map, x[i], out); });
+}
+
+Matrix apply_to_spectra(const Context& context, const BandOperator& map, MatrixView x) {
+  const VectorOps ops(context);
+  return map_spectra(context, x, map.outputs(), cost_of(map),
+                     [&](Index i, double* out) { ops.apply(map, x[i], out); });
 }
 
 Matrix project(const Context& context, MatrixView x, Span centre, MatrixView directions,

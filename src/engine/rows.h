@@ -12,7 +12,8 @@ namespace overtone {
 
 namespace cpu {
 struct Kernels;
-}
+struct StreamKernels;
+}  // namespace cpu
 
 /// Vector arithmetic in the context's instruction set.
 class VectorOps {
@@ -31,17 +32,26 @@ class VectorOps {
   /// Of positive, finite numbers. `out` may be x.
   void log(Span x, double* out) const;
   void apply(const BandOperator& map, const double* x, double* out) const;
+  /// Refuses row i of the spectra as the common check of X would. It leaves the row in cache.
+  void check_row(MatrixView x, Index i) const;
 
  private:
   const cpu::Kernels& simd_;
+  const cpu::StreamKernels& streams_;
 };
 
 /// Calls map(i, out) to fill row i of a `rows` x `width` result, on several threads. `cost` is
 /// about how many values each call reads.
 Matrix map_rows(const Context& context, Index rows, Index width, Index cost,
                 const std::function<void(Index, double*)>& map);
+/// The same for each row of x, which is checked just before its call. An operation that uses this
+/// sets `scans_spectra` in its declaration, and so reads X from memory only once.
+Matrix map_spectra(const Context& context, MatrixView x, Index width, Index cost,
+                   const std::function<void(Index, double*)>& map);
 
 Matrix apply_rows(const Context& context, const BandOperator& map, MatrixView x);
+/// Checks each row, as map_spectra does.
+Matrix apply_to_spectra(const Context& context, const BandOperator& map, MatrixView x);
 /// (x - centre) * directions' + offset. An empty centre or offset is zero.
 Matrix project(const Context& context, MatrixView x, Span centre, MatrixView directions,
                Span offset = {});
