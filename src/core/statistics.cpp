@@ -1,6 +1,7 @@
 #include "core/statistics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -52,6 +53,43 @@ double invert(Distribution distribution, double probability) {
   return std::exp(high);
 }
 
+/// Returns how many values pass. It has no branch on them, since half would be mispredicted.
+template <class Test>
+Index move_to_front(std::span<double> values, Test passes) {
+  Index front = 0;
+  for (double& place : values) {
+    const double value = place;
+    place = values[front];
+    values[front] = value;
+    front += passes(value) ? 1 : 0;
+  }
+  return front;
+}
+
+/// One of the values, chosen from a sample so that `rank` most likely falls on its shorter side
+/// (Floyd and Rivest 1975).
+double pivot_near(std::span<double> values, Index rank) {
+  const Index n = std::ssize(values);
+  if (n < 256) {
+    const auto [low, high] = std::minmax(values.front(), values.back());
+    return std::max(low, std::min(high, values[n / 2]));
+  }
+  const auto size = static_cast<Index>(std::sqrt(n));
+  for (Index i = 1; i < size; ++i) std::swap(values[i], values[i * (n / size)]);
+  const auto margin = static_cast<Index>(std::sqrt(size) / 2);
+  return order_statistic(values.first(size), rank * size / n + (2 * rank < n ? margin : -margin));
+}
+
+/// In four chains, so that no comparison waits for the last.
+double least(Span values) {
+  std::array<double, 4> lows{values[0], values[0], values[0], values[0]};
+  for (; values.size() >= lows.size(); values = values.subspan(lows.size())) {
+    for (std::size_t c = 0; c < lows.size(); ++c) lows[c] = std::min(lows[c], values[c]);
+  }
+  for (const double value : values) lows[0] = std::min(lows[0], value);
+  return std::ranges::min(lows);
+}
+
 }  // namespace
 
 double sum(Span values) { return std::accumulate(values.begin(), values.end(), 0.0); }
@@ -78,16 +116,36 @@ double correlation(Span a, Span b) {
          standard_deviation(b);
 }
 
-double quantile(Vector values, double probability) {
-  const double position = probability * static_cast<double>(values.size() - 1);
-  const auto lower = values.begin() + static_cast<Index>(position);
-  std::ranges::nth_element(values, lower);
-  if (lower + 1 == values.end()) return *lower;
-  return std::lerp(*lower, *std::min_element(lower + 1, values.end()),
-                   position - std::floor(position));
+double order_statistic(std::span<double> values, Index rank) {
+  // Poor pivots must not make the work quadratic.
+  for (Index budget = 8 * std::ssize(values); values.size() > 4 && budget > 0;) {
+    budget -= std::ssize(values);
+    const double pivot = pivot_near(values, rank);
+    Index front = move_to_front(values, [&](double value) { return value < pivot; });
+    if (front == 0) {
+      front = move_to_front(values, [&](double value) { return !(value > pivot); });
+      if (rank < front) return values[rank];
+    }
+    values = rank < front ? values.first(front) : values.subspan(front);
+    if (rank >= front) rank -= front;
+  }
+  std::ranges::nth_element(values, values.begin() + rank);
+  return values[rank];
 }
 
-double median(Vector values) { return quantile(std::move(values), 0.5); }
+double quantile_in_place(std::span<double> values, double probability) {
+  const double position = probability * static_cast<double>(values.size() - 1);
+  const auto rank = static_cast<Index>(position);
+  const double share = position - static_cast<double>(rank);
+  const double lower = order_statistic(values, rank);
+  return share == 0 ? lower : std::lerp(lower, least(values.subspan(rank + 1)), share);
+}
+
+double quantile(Vector values, double probability) {
+  return quantile_in_place(values, probability);
+}
+
+double median(Vector values) { return quantile_in_place(values, 0.5); }
 
 Indices ascending_order(Span values) {
   Indices order = index_range(0, std::ssize(values));
@@ -104,8 +162,12 @@ double normal_quantile(double probability) {
   return std::copysign(size, probability - 0.5);
 }
 
+double chi_squared_probability(double value, double freedom) {
+  return gamma_probability(freedom / 2, value / 2);
+}
+
 double chi_squared_quantile(double probability, double freedom) {
-  return invert([&](double x) { return gamma_probability(freedom / 2, x / 2); }, probability);
+  return invert([&](double x) { return chi_squared_probability(x, freedom); }, probability);
 }
 
 double f_quantile(double probability, double numerator_freedom, double denominator_freedom) {
@@ -115,6 +177,11 @@ double f_quantile(double probability, double numerator_freedom, double denominat
                             1 / (1 + odds));
   };
   return invert(distribution, probability);
+}
+
+double beta_quantile(double probability, double a, double b) {
+  const double odds = f_quantile(probability, 2 * a, 2 * b) * a / b;
+  return odds / (1 + odds);
 }
 
 double student_quantile(double probability, double freedom) {

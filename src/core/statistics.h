@@ -11,8 +11,13 @@ double root_mean_square(Span values);
 /// With the divisor n - 1.
 double standard_deviation(Span values);
 double correlation(Span a, Span b);
+/// The value that sorting would put at `rank`. It is moved there, with none larger before it and
+/// none smaller after, in linear time.
+double order_statistic(std::span<double> values, Index rank);
 /// Interpolates linearly between order statistics.
 double quantile(Vector values, double probability);
+/// The same without a copy; it reorders the values.
+double quantile_in_place(std::span<double> values, double probability);
 double median(Vector values);
 /// The indices that sort the values; ties keep their order.
 Indices ascending_order(Span values);
@@ -21,8 +26,10 @@ Index argmin(Span values);
 Index argmax(Span values);
 
 double normal_quantile(double probability);
+double chi_squared_probability(double value, double freedom);
 double chi_squared_quantile(double probability, double freedom);
 double f_quantile(double probability, double numerator_freedom, double denominator_freedom);
+double beta_quantile(double probability, double a, double b);
 double student_quantile(double probability, double freedom);
 
 /// Whether a held-out sum of squared errors is below that of the mean by more than chance would put
