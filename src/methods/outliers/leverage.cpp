@@ -1,38 +1,24 @@
 #include <algorithm>
 
-#include "core/declaration.h"
-#include "engine/latent_space.h"
+#include "methods/shared/limit_filter.h"
 
 namespace overtone {
 namespace {
 
-struct Leverage final : Step {
+struct Leverage final : PcaFilter {
   double multiplier = 2;
-  std::optional<double> threshold;
-  std::optional<Index> n_components;
-  Vector mean;
-  Matrix components;
-  Vector variances;
   Index samples = 0;
-  double limit = 0;
 
   void learn(const Context& context, const Inputs& in) override {
     const MatrixView x = in.X();
-    LatentSpace space =
+    const LatentSpace found =
         principal_components(context, x, n_components.value_or(usual_components(x))).space;
-    const Index found = std::ssize(space.variances);
-    if (n_components && found < *n_components) {
-      warn(context, text("used ", found, " components, the rank of X, for the ", *n_components,
-                         " asked for"));
-    }
+    const Index rank = std::ssize(found.variances);
     // A tall matrix without full rank is treated like a wide one.
-    const bool capped = !n_components && found < x.cols;
-    const Index count = capped ? std::min(found, std::clamp<Index>(x.rows / 3, 2, 50)) : found;
-    mean = std::move(space.mean);
-    components = Matrix(space.rotations.view().row_range(0, count));
-    variances.assign(space.variances.begin(), space.variances.begin() + count);
+    const bool capped = !n_components && rank < x.cols;
+    keep(context, found, capped ? std::min(rank, std::clamp<Index>(x.rows / 3, 2, 50)) : rank);
     samples = x.rows;
-    limit = threshold.value_or(multiplier * static_cast<double>(count + 1) /
+    limit = threshold.value_or(multiplier * static_cast<double>(used + 1) /
                                static_cast<double>(samples));
     if (limit >= 1) {
       warn(context, text("the limit of ", limit,
@@ -40,18 +26,11 @@ struct Leverage final : Step {
     }
   }
 
-  Vector statistic(const Context& context, const Inputs& in) const {
-    Vector leverage =
-        LatentSpace{mean, {}, components, components, variances}.distances(context, in.X()).t2;
+  Vector statistic(const Context& context, const Inputs& in) const override {
+    Vector leverage = space().t2(context, in.X());
     const auto n = static_cast<double>(samples);
     for (double& value : leverage) value = 1 / n + value / (n - 1);
     return leverage;
-  }
-
-  Indices mask(const Context& context, const Inputs& in) const {
-    Indices keep;
-    for (const double value : statistic(context, in)) keep.push_back(value <= limit ? 1 : 0);
-    return keep;
   }
 };
 
@@ -74,13 +53,9 @@ void declare_leverage(Registry& registry) {
               "third of the samples, from 2 to 50.")
       .at_least(1);
   m.runs_on_device();
-  m.state("threshold", &Leverage::limit, {}, "The largest leverage that is kept.");
-  m.state("mean", &Leverage::mean, {"features"}, "The mean spectrum.");
-  m.state("components", &Leverage::components, {"components", "features"}, "The principal axes.");
-  m.state("explained_variance", &Leverage::variances, {"components"}, "Of the training scores.");
+  LimitFilter::declare(m, "Each sample's leverage.");
+  PcaFilter::declare_components(m);
   m.state("n_samples", &Leverage::samples, {}, "The size of the training set.");
-  m.operation("statistic", &Leverage::statistic, {"samples"}, "Each sample's leverage.");
-  m.operation("mask", &Leverage::mask, {"samples"}, "Whether each sample is kept.");
 }
 
 }  // namespace overtone

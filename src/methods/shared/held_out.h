@@ -22,4 +22,10 @@ Distances held_out_distances(const Context& context, MatrixView x, const Units& 
 /// What a new T2 or Q stays below with probability `confidence`.
 double distance_limit(Vector held_out, const Units& units, double confidence);
 
+/// The same limit on one distance of a PCA. A large set tests only as many folds as put 50 units
+/// beyond the limit, which fixes the rate of false alarms to about a seventh of itself.
+double held_out_pca_limit(const Context& context, const Inputs& inputs, Index components,
+                          Vector Distances::*distance, std::optional<Index> folds,
+                          double confidence);
+
 }  // namespace overtone
