@@ -3,6 +3,7 @@
 #include "backends.h"
 #include "core/random.h"
 #include "core/statistics.h"
+#include "engine/ranges.h"
 #include "overtone/overtone.h"
 #include "spectra.h"
 
@@ -22,6 +23,25 @@ TEST(Filters, DropMissingValuesBeforeLaterStepsSeeThem) {
   const OwnedInputs kept = steps.fit_transform({}, {Inputs(x, y), index_range(0, x.rows())});
   EXPECT_EQ(kept.view().X().rows, x.rows() - 3);
   EXPECT_EQ(kept.view().y()[3][0], y[4][0]);
+}
+
+TEST(Filters, RangesHoldTheirEndsAndNoNanInEveryInstructionSet) {
+  for (const auto set :
+       {InstructionSet::kPortable, InstructionSet::kAvx2, InstructionSet::kAvx512}) {
+    if (!cpu::has_instruction_set(set)) continue;
+    const Context context{.instruction_set = set};
+    const Vector cycle{-1, NAN, 2, 2.5, 0, -INFINITY, -1.5};
+    Vector values;
+    Indices expected;
+    for (Index i = 0; i < 40; ++i) {
+      values.push_back(cycle[i % 7]);
+      expected.push_back(values[i] >= -1 && values[i] <= 2 ? 1 : 0);
+      Indices flags(values.size(), 1);
+      keep_within(context, values, -1, 2, flags);
+      EXPECT_EQ(flags, expected);
+      EXPECT_EQ(count_within(context, values, -1, 2), std::ranges::count(expected, 1));
+    }
+  }
 }
 
 TEST(Filters, OrderStatisticPartitionsAboutItsRank) {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "core/declaration.h"
+#include "engine/ranges.h"
 #include "engine/rows.h"
 
 namespace overtone {
@@ -12,17 +12,6 @@ namespace {
 constexpr std::array kRules{"check_inf",    "max_nan_ratio", "max_zero_ratio",
                             "min_variance", "min_value",     "max_value"};
 constexpr Index kRuleCount = kRules.size();
-
-/// In several chains of sums, which the compiler vectorises.
-template <class Test>
-double count_where(Span values, Test holds) {
-  std::array<double, 8> counts{};
-  for (; values.size() >= counts.size(); values = values.subspan(counts.size())) {
-    for (std::size_t c = 0; c < counts.size(); ++c) counts[c] += holds(values[c]) ? 1.0 : 0.0;
-  }
-  return std::accumulate(counts.begin(), counts.end(),
-                         static_cast<double>(std::ranges::count_if(values, holds)));
-}
 
 struct Quality final : Step {
   double max_nan_ratio = 0.1;
@@ -41,7 +30,8 @@ struct Quality final : Step {
     rules.assign(kRules.begin(), kRules.end());
   }
 
-  std::array<bool, kRuleCount> failed_rules(const VectorOps& ops, Span row) const {
+  std::array<bool, kRuleCount> failed_rules(const Context& context, Span row) const {
+    const VectorOps ops(context);
     const auto width = static_cast<double>(row.size());
     double centre = ops.mean(row);
     bool infinite = false;
@@ -56,18 +46,20 @@ struct Quality final : Step {
     }
     const auto count = static_cast<double>(row.size());
     const double variance = row.empty() ? 0 : ops.squares_about(row, centre) / count;
+    const auto within = [&](double low, double high) {
+      return static_cast<double>(count_within(context, row, low, high));
+    };
     return {check_inf && infinite,
             (width - count) / width > max_nan_ratio,
-            count_where(row, [](double value) { return value == 0; }) / width > max_zero_ratio,
+            within(0, 0) / width > max_zero_ratio,
             variance < min_variance,
-            min_value && count_where(row, [&](double value) { return value < *min_value; }) > 0,
-            max_value && count_where(row, [&](double value) { return value > *max_value; }) > 0};
+            min_value && within(*min_value, INFINITY) < count,
+            max_value && within(-INFINITY, *max_value) < count};
   }
 
   Matrix verdicts(const Context& context, MatrixView x) const {
-    const VectorOps ops(context);
     return map_rows(context, x.rows, kRuleCount, x.cols, [&](Index i, double* out) {
-      std::ranges::copy(failed_rules(ops, x.row(i)), out);
+      std::ranges::copy(failed_rules(context, x.row(i)), out);
     });
   }
 

@@ -5,6 +5,7 @@
 #include "core/checks.h"
 #include "core/declaration.h"
 #include "core/statistics.h"
+#include "engine/ranges.h"
 #include "engine/rows.h"
 
 namespace overtone {
@@ -16,6 +17,20 @@ constexpr double kLeastSpread = 1e-14;
 constexpr double kMadToDeviation = 1.482602218505602;
 
 bool is_present(double value) { return std::abs(value) <= kLargestValue; }
+
+/// Uses `copy` only if the column is not contiguous.
+Span column_span(MatrixView y, Index column, Vector& copy) {
+  if (y.stride == 1) return {y.data, y.data + y.rows};
+  return copy = column_of(y, column);
+}
+
+Span present_values(const Context& context, MatrixView y, Index column, Vector& copy) {
+  const Span all = column_span(y, column, copy);
+  if (count_within(context, all, -kLargestValue, kLargestValue) == y.rows) return all;
+  copy = column_of(y, column);
+  std::erase_if(copy, [](double value) { return !is_present(value); });
+  return copy;
+}
 
 /// The middle of a response's values, and the unit in which distances from it are measured.
 struct Middle {
@@ -33,8 +48,8 @@ struct ResponseFilter : Step {
   Vector inner_highs;
   Vector units;
 
-  /// It may overwrite the values. A unit of zero means that they have no spread.
-  virtual Middle middle_of(const Context& context, Vector& values) const = 0;
+  /// A unit of zero means that the values have no spread.
+  virtual Middle middle_of(const Context& context, Span present) const = 0;
 
   void learn(const Context& context, const Inputs& in) override {
     require(in.classes.empty(), "y must hold numbers, not class labels");
@@ -42,8 +57,8 @@ struct ResponseFilter : Step {
     lower_limits = upper_limits = inner_lows = inner_highs = units = Vector(y.cols, 0.0);
     Names flat;
     for (Index r = 0; r < y.cols; ++r) {
-      Vector values = column_of(y, r);
-      std::erase_if(values, [](double value) { return !is_present(value); });
+      Vector copy;
+      const Span values = present_values(context, y, r, copy);
       require(!values.empty(), "y has only missing values in column ", r, " (counting from 0)");
       const auto [low, high, unit] = middle_of(context, values);
       const bool varies = unit > 0;
@@ -83,15 +98,12 @@ struct ResponseFilter : Step {
     return out;
   }
 
-  Indices mask(const Context& /*context*/, const Inputs& in) const {
+  Indices mask(const Context& context, const Inputs& in) const {
     const MatrixView y = responses(in);
     Indices keep(y.rows, 1);
     for (Index r = 0; r < y.cols; ++r) {
-      const double low = lower_limits[r];
-      const double high = upper_limits[r];
-      for (Index i = 0; i < y.rows; ++i) {
-        if (!(y[i][r] >= low && y[i][r] <= high)) keep[i] = 0;
-      }
+      Vector copy;
+      keep_within(context, column_span(y, r, copy), lower_limits[r], upper_limits[r], keep);
     }
     return keep;
   }
@@ -120,7 +132,8 @@ struct ResponseFilter : Step {
 struct Iqr final : ResponseFilter {
   Iqr() { threshold = 1.5; }
 
-  Middle middle_of(const Context& /*context*/, Vector& values) const override {
+  Middle middle_of(const Context& /*context*/, Span present) const override {
+    Vector values(present.begin(), present.end());
     const double low = quantile_in_place(values, 0.25);
     const double high = quantile_in_place(values, 0.75);
     return {low, high, beyond_rounding(high - low, high)};
@@ -130,22 +143,24 @@ struct Iqr final : ResponseFilter {
 struct ZScore final : ResponseFilter {
   ZScore() { threshold = 3; }
 
-  Middle middle_of(const Context& context, Vector& values) const override {
+  Middle middle_of(const Context& context, Span present) const override {
     const VectorOps ops(context);
-    // About the first value, so that a long constant column has no spread.
-    const double first = values[0];
-    ops.shift_and_scale(values, first, 1, values.data());
-    const double offset = ops.mean(values);
-    const double variance = ops.squares_about(values, offset) / static_cast<double>(values.size());
-    const double centre = first + offset;
-    return {centre, centre, beyond_rounding(std::sqrt(variance), centre)};
+    const double centre = ops.mean(present);
+    const double variance =
+        ops.squares_about(present, centre) / static_cast<double>(present.size());
+    // The mean of a long constant column is not exact enough for the variance to tell.
+    const bool varies = std::ranges::any_of(present, [&](double value) {
+      return beyond_rounding(std::abs(value - present[0]), value) > 0;
+    });
+    return {centre, centre, varies ? std::sqrt(variance) : 0};
   }
 };
 
 struct Mad final : ResponseFilter {
   Mad() { threshold = 3.5; }
 
-  Middle middle_of(const Context& /*context*/, Vector& values) const override {
+  Middle middle_of(const Context& /*context*/, Span present) const override {
+    Vector values(present.begin(), present.end());
     const double centre = quantile_in_place(values, 0.5);
     for (double& value : values) value = std::abs(value - centre);
     const double deviation = kMadToDeviation * quantile_in_place(values, 0.5);
@@ -157,7 +172,8 @@ struct Percentile final : ResponseFilter {
   double lower = 1;
   double upper = 99;
 
-  Middle middle_of(const Context& /*context*/, Vector& values) const override {
+  Middle middle_of(const Context& /*context*/, Span present) const override {
+    Vector values(present.begin(), present.end());
     require(lower < upper, "lower must be below upper; got ", lower, " and ", upper);
     const double low = quantile_in_place(values, lower / 100);
     const double high = quantile_in_place(values, upper / 100);
