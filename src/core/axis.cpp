@@ -85,22 +85,26 @@ Vector evened(Span axis) {
   return out;
 }
 
+Bracket bracket(Span axis, double position) {
+  const double direction = mean_step(axis) > 0 ? 1 : -1;
+  const auto after =
+      std::ranges::upper_bound(axis.begin() + 1, axis.end() - 1, position * direction, {},
+                               [&](double x) { return x * direction; });
+  return {after - axis.begin() - 1, (position - after[-1]) / (after[0] - after[-1])};
+}
+
 BandOperator interpolation(Span from, Span to) {
   require(from.size() >= 2 && is_monotonic(from),
           "resampling needs wavelengths that rise or fall throughout");
   const auto [low, high] = std::minmax(from.front(), from.back());
-  const double direction = mean_step(from) > 0 ? 1 : -1;
   const double slack = match_tolerance(from);
   BandOperator map(std::ssize(from));
   for (const double position : to) {
     if (position < low - slack || position > high + slack) {
       refuse("cannot resample: spectra of ", outline(from), " do not reach ", position);
     }
-    const auto after =
-        std::ranges::upper_bound(from.begin() + 1, from.end() - 1, position * direction, {},
-                                 [&](double x) { return x * direction; });
-    const double share = (position - after[-1]) / (after[0] - after[-1]);
-    map.append(1, after - from.begin() - 1, std::array{1 - share, share});
+    const auto [left, share] = bracket(from, position);
+    map.append(1, left, std::array{1 - share, share});
   }
   return map;
 }

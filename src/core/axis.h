@@ -17,6 +17,13 @@ std::optional<double> even_step(Span axis);
 double derivative_step(std::optional<double> delta, Span axis);
 /// As many channels, evenly spaced between the same ends.
 Vector evened(Span axis);
+/// A position lies this share of the way from a channel to the next.
+struct Bracket {
+  Index left;
+  double share;
+};
+/// On a monotonic axis. Beyond its ends, the share is below 0 or above 1.
+Bracket bracket(Span axis, double position);
 /// Linear interpolation from one monotonic axis to another that it covers.
 BandOperator interpolation(Span from, Span to);
 /// How `given` differs from `stored`, in words; nothing if they agree but for rounding.

@@ -45,10 +45,7 @@ void VectorOps::exp(Span x, double* out) const { simd_.exp(std::ssize(x), x.data
 void VectorOps::log(Span x, double* out) const { simd_.log(std::ssize(x), x.data(), out); }
 
 void VectorOps::apply(const BandOperator& map, const double* x, double* out) const {
-  for (const Band& band : map.bands()) {
-    simd_.correlate(band.count, x + band.input, map.taps().data() + band.tap, band.width,
-                    out + band.output);
-  }
+  streams_.apply_bands(map.bands().data(), std::ssize(map.bands()), map.taps().data(), x, out);
 }
 
 void VectorOps::check_row(MatrixView x, Index i) const {

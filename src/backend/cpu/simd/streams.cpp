@@ -1,8 +1,66 @@
 #include "backend/cpu/simd/functions.h"
+#include "backend/cpu/simd/vectors.h"
 #include "backend/cpu/stream_kernels.h"
 
 namespace overtone::cpu {
 namespace {
+
+constexpr double kInfinity = __builtin_inf();
+/// In bytes: far enough to lie in the next spectrum, so that it arrives while this one is written.
+constexpr std::uintptr_t kAhead = 8192;
+
+OVERTONE_INLINE void fetch_ahead(const double* x) {
+  // The address may lie beyond the array, where a pointer may not.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(x) + kAhead), 0, 2);
+}
+
+template <class T>
+OVERTONE_INLINE T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+OVERTONE_INLINE T greater(T a, T b) {
+  return a > b ? a : b;
+}
+
+OVERTONE_INLINE double least(Lanes v) {
+  double result = v[0];
+  unrolled<kLanes>([&](int l) { result = lesser(result, v[l]); });
+  return result;
+}
+
+/// Calls body(values, chain) on all of x, padded with `padding`. Chains 0 and 1 alternate.
+template <class Body>
+OVERTONE_INLINE void each_vector(Index count, const double* x, double padding, Body body) {
+  Index j = 0;
+  for (; j + Index{2} * kLanes <= count; j += Index{2} * kLanes) {
+    body(load(x + j), 0);
+    body(load(x + j + kLanes), 1);
+  }
+  for (; j < count; j += kLanes) {
+    body(make_lanes([&](int l) { return j + l < count ? x[j + l] : padding; }), 0);
+  }
+}
+
+/// out = value(at), where at(array) loads the array's elements at the place being written. The last
+/// vector overlaps the one before it.
+template <class Value>
+OVERTONE_INLINE void write_row(Index count, const double* x, double* out, Value value) {
+  if (count < kLanes) {
+    const Lanes few = value([&](const double* array) {
+      return make_lanes([&](int l) { return array[l < count ? l : 0]; });
+    });
+    for (Index l = 0; l < count; ++l) out[l] = few[l];
+    return;
+  }
+  for (Index next = 0; next < count; next += kLanes) {
+    const Index j = lesser(next, count - kLanes);
+    fetch_ahead(x + j);
+    store(out + j, value([&](const double* array) { return load(array + j); }));
+  }
+}
 
 /// Compares bit patterns, in which NaN lies above every number.
 bool within(Index count, const double* x, double limit) {
@@ -13,8 +71,181 @@ bool within(Index count, const double* x, double limit) {
   return margins <= kMagnitude;
 }
 
+void extremes(Index count, const double* x, double* low, double* high) {
+  Lanes lows[2] = {broadcast(*x), broadcast(*x)};
+  Lanes highs[2] = {lows[0], lows[0]};
+  each_vector(count, x, *x, [&](Lanes values, int c) {
+    lows[c] = lesser(lows[c], values);
+    highs[c] = greater(highs[c], values);
+  });
+  *low = least(lesser(lows[0], lows[1]));
+  *high = -least(-greater(highs[0], highs[1]));
+}
+
+double sum_of_sizes(Index count, const double* x) {
+  return reduce(count,
+                [&]<class T>(T, Index j) { return greater(load<T>(x + j), -load<T>(x + j)); });
+}
+
+Division divide(Index count, const double* x, double pivot) {
+  Lanes counts[2] = {};
+  Lanes below[2] = {broadcast(-kInfinity), broadcast(-kInfinity)};
+  Lanes above[2] = {broadcast(kInfinity), broadcast(kInfinity)};
+  each_vector(count, x, kInfinity, [&](Lanes values, int c) {
+    const auto under = values <= pivot;
+    counts[c] += under ? broadcast(1) : Lanes{};
+    below[c] = greater(below[c], under ? values : broadcast(-kInfinity));
+    above[c] = lesser(above[c], under ? broadcast(kInfinity) : values);
+  });
+  return {total(counts[0] + counts[1]), -least(-greater(below[0], below[1])),
+          least(lesser(above[0], above[1]))};
+}
+
+Sums sums_below(Index count, const double* x, double limit, double centre) {
+  Lanes counts[2] = {};
+  Lanes sums[2] = {};
+  Lanes squares[2] = {};
+  each_vector(count, x, kInfinity, [&](Lanes values, int c) {
+    const Lanes gap = values <= limit ? values - centre : Lanes{};
+    counts[c] += values <= limit ? broadcast(1) : Lanes{};
+    sums[c] += gap;
+    squares[c] += gap * gap;
+  });
+  return {total(counts[0] + counts[1]), total(sums[0] + sums[1]), total(squares[0] + squares[1])};
+}
+
+void add_to_columns(Index count, const double* x, const double* anchor, double* sums,
+                    double* squares) {
+  across(count, [&]<class T>(T, Index j) {
+    fetch_ahead(x + j);
+    const T gap = load<T>(x + j) - load<T>(anchor + j);
+    store(sums + j, load<T>(sums + j) + gap);
+    if (squares != nullptr) store(squares + j, load<T>(squares + j) + gap * gap);
+  });
+}
+
+void widen_columns(Index count, const double* x, double* low, double* high) {
+  across(count, [&]<class T>(T, Index j) {
+    fetch_ahead(x + j);
+    const T values = load<T>(x + j);
+    store(low + j, lesser(load<T>(low + j), values));
+    store(high + j, greater(load<T>(high + j), values));
+  });
+}
+
+/// Writes kChains vectors at a time, of which `count` holds at least one lot.
+template <int kChains>
+OVERTONE_INLINE void slide(Index count, const double* x, const double* taps, Index width,
+                           double* out) {
+  constexpr Index kStep = Index{kChains} * kLanes;
+  for (Index next = 0; next < count; next += kStep) {
+    const Index j = lesser(next, count - kStep);
+    Lanes chains[kChains];
+    unrolled<kChains>([&](Index c) {
+      fetch_ahead(x + j + c * kLanes);
+      chains[c] = taps[0] * load(x + j + c * kLanes);
+    });
+    for (Index t = 1; t < width; ++t) {
+      unrolled<kChains>([&](Index c) { chains[c] += taps[t] * load(x + j + t + c * kLanes); });
+    }
+    unrolled<kChains>([&](Index c) { store(out + j + c * kLanes, chains[c]); });
+  }
+}
+
+void apply_bands(const Band* bands, Index count, const double* taps, const double* x, double* out) {
+  for (const Band* band = bands; band < bands + count; ++band) {
+    const double* from = x + band->input;
+    const double* own = taps + band->tap;
+    double* to = out + band->output;
+    if (band->count == 1 && band->width == 2) {
+      // Interpolation is made of these alone.
+      fetch_ahead(from);
+      *to = own[0] * from[0] + own[1] * from[1];
+    } else if (band->count >= 8 * kLanes) {
+      slide<8>(band->count, from, own, band->width, to);
+    } else if (band->count >= kLanes) {
+      slide<1>(band->count, from, own, band->width, to);
+    } else {
+      for (int i = 0; i < band->count; ++i) {
+        to[i] = band->width == 1 ? *own * from[i] : dot(band->width, own, from + i);
+      }
+    }
+  }
+}
+
+void subtract_and_scale(Index count, const double* x, double shift, Index terms,
+                        const double* weights, const double* rows, double factor, double* out) {
+  write_row(count, x, out, [&](auto at) {
+    Lanes rest = at(x) - shift;
+    for (Index k = 0; k < terms; ++k) rest -= weights[k] * at(rows + k * count);
+    return rest * factor;
+  });
+}
+
+void scale_columns(Index count, const double* x, const double* shifts, const double* factors,
+                   double offset, double* out) {
+  write_row(count, x, out, [&](auto at) { return (at(x) - at(shifts)) * at(factors) + offset; });
+}
+
+// Running sums would lose the small variance of a smooth band's top. Differences from the middle
+// of each window lose nothing.
+void standardize_windows(Index count, const double* x, Index window, double noise, double* out) {
+  const auto size = static_cast<double>(window);
+  write_row(count, x, out, [&](auto at) {
+    const Lanes middle = at(x + window / 2);
+    Lanes sums = {};
+    Lanes squares = {};
+    for (Index t = 0; t < window / 2; ++t) {
+      const Lanes before = middle - at(x + t);
+      const Lanes after = middle - at(x + window - 1 - t);
+      sums += before + after;
+      squares += before * before + after * after;
+    }
+    const Lanes spread = size * squares - sums * sums;
+    const auto varies = spread > noise * size * size * middle * middle;
+    const Lanes square = varies ? spread : broadcast(1);
+    const Lanes root = make_lanes([&](int l) { return __builtin_sqrt(square[l]); });
+    return (varies ? sums : Lanes{}) / root;
+  });
+}
+
+OVERTONE_INLINE Lanes prepared(Lanes x, const Argument& argument) {
+  const Lanes moved = (x + argument.offset) * argument.scale;
+  return lesser(greater(moved, broadcast(argument.low)), broadcast(argument.high));
+}
+
+void scaled_log(Index count, const double* x, Argument argument, double factor, double* out) {
+  write_row(count, x, out, [&](auto at) { return factor * log(prepared(at(x), argument)); });
+}
+
+void scaled_exp(Index count, const double* x, double rate, double factor, double offset,
+                double* out) {
+  write_row(count, x, out, [&](auto at) { return factor * exp(rate * at(x)) + offset; });
+}
+
+void kubelka_munk(Index count, const double* x, Argument argument, double* out) {
+  write_row(count, x, out, [&](auto at) {
+    const Lanes r = prepared(at(x), argument);
+    return (1 - r) * (1 - r) / (r + r);
+  });
+}
+
 }  // namespace
 
-const StreamKernels StreamKernels::OVERTONE_TABLE = {.within = cpu::within};
+const StreamKernels StreamKernels::OVERTONE_TABLE = {
+    .within = cpu::within,
+    .extremes = cpu::extremes,
+    .sum_of_sizes = cpu::sum_of_sizes,
+    .divide = cpu::divide,
+    .sums_below = cpu::sums_below,
+    .add_to_columns = cpu::add_to_columns,
+    .widen_columns = cpu::widen_columns,
+    .apply_bands = cpu::apply_bands,
+    .subtract_and_scale = cpu::subtract_and_scale,
+    .scale_columns = cpu::scale_columns,
+    .standardize_windows = cpu::standardize_windows,
+    .log = cpu::scaled_log,
+    .exp = cpu::scaled_exp,
+    .kubelka_munk = cpu::kubelka_munk};
 
 }  // namespace overtone::cpu
