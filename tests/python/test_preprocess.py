@@ -41,7 +41,7 @@ def test_msc_after_a_derivative_keeps_the_calibration_reference(meat):
     assert_allclose(steps[-1].reference_, savgol_filter(X, 11, 2, deriv=1).mean(0), atol=1e-13)
 
 
-@given(st.data(), st.sampled_from(["interp", "nearest", "mirror", "reflect"]))
+@given(st.data(), st.sampled_from(["interp", "nearest", "mirror", "reflect", "constant"]))
 def test_savitzky_golay_matches_scipy(tecator, data, mode):
     window = 2 * data.draw(st.integers(1, 15)) + 1
     order = data.draw(st.integers(0, min(window - 1, 4)))
@@ -78,7 +78,7 @@ def test_derivative_takes_size_and_sign_from_the_axis(step):
         ({"window_length": 101}, "window_length .* the 100 feature"),
         ({"deriv": 3}, "deriv must be at most polyorder"),
         ({"polyorder": 11}, "polyorder must be below window_length"),
-        ({"deriv": 1, "wavelengths": 1e7 / np.arange(850, 1050, 2)}, "unevenly spaced; resample"),
+        ({"deriv": 1, "wavelengths": 1e7 / np.arange(850, 1050, 2)}, "unevenly.*pp_resampler"),
     ],
 )
 def test_bad_filter_is_refused(parameters, message, tecator):

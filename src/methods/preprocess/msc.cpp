@@ -1,85 +1,137 @@
 #include <cmath>
 
 #include "backend/fit_layout.h"
+#include "core/checks.h"
 #include "core/declaration.h"
+#include "core/parallel.h"
 #include "core/statistics.h"
-#include "engine/rows.h"
+#include "methods/shared/background.h"
+#include "methods/shared/polynomials.h"
 
 namespace overtone {
 namespace {
 
-struct Msc final : Step {
+Vector column_medians(const Context& context, MatrixView x) {
+  constexpr Index kColumnsPerLine = 8;
+  const StreamOps ops(context);
+  Vector medians(x.cols);
+  parallel_ranges(context, x.cols, kColumnsPerLine, [&](Index first, Index last) {
+    const Matrix columns = transposed(x.column_range(first, last - first));
+    for (Index j = first; j < last; ++j) medians[j] = ops.quantile(columns.row(j - first), 0.5);
+  });
+  return medians;
+}
+
+struct Emsc : Step {
+  Index degree = 2;
   Value reference = "mean";
+  std::optional<Matrix> interferents;
   std::optional<Vector> weights;
   Vector spectrum;
-  /// A spectrum's dot products with these are its weighted mean and its slope on the reference.
-  Vector for_mean;
+  Vector abscissa;
+
+  Background background;
+  Vector reference_background;
+  /// A spectrum's dot product with this is its slope on the reference. Empty if that is undefined.
   Vector for_slope;
-  double reference_mean = 0;
-  bool flat_reference = false;
 
   void learn(const Context& context, const Inputs& in) override {
     const MatrixView x = in.X();
     const auto* rule = reference.get_if<std::string>();
-    spectrum = rule != nullptr ? column_means(x) : reference.as<Vector>();
-    for (Index j = 0; rule != nullptr && *rule == "median" && j < x.cols; ++j) {
-      spectrum[j] = median(column_of(x, j));
+    if (rule != nullptr && *rule == "mean") {
+      spectrum = scan_moments(context, x, false).means;
+    } else {
+      check_finite(context, x, "X");
+      spectrum = rule != nullptr ? column_medians(context, x) : reference.as<Vector>();
     }
     require(std::ssize(spectrum) == x.cols, "reference has ", spectrum.size(),
             " values, but X has ", x.cols, " channels");
+    abscissa = unit_axis(in.wavelengths(), x.cols);
     finish_loading();
-    if (flat_reference) warn(context, "the reference is flat, so spectra are only centred");
+    if (!for_slope.empty()) return;
+    warn(context, reference_background.size() == 1
+                      ? "the reference is flat, so spectra are only centred"
+                      : "the polynomial and the interferents fit the reference exactly, so they "
+                        "are removed but spectra are not scaled");
   }
 
   void finish_loading() override {
-    for_mean = weights.value_or(Vector(spectrum.size(), 1.0));
-    require(for_mean.size() == spectrum.size(), "weights has ", for_mean.size(),
-            " values, but X has ", spectrum.size(), " channels");
-    const double total = sum(for_mean);
-    require(total > 0, "weights are all zero");
-    for (double& weight : for_mean) weight /= total;
-    const VectorOps ops({});
-    reference_mean = ops.dot(for_mean, spectrum);
+    const Index p = std::ssize(spectrum);
+    require(p > 0, "the reference is empty");
+    check_finite({}, MatrixView::one_row(spectrum), "reference");
+    const Span own_weights = weights ? Span(*weights) : Span();
+    require(!weights || std::ssize(own_weights) == p, "weights has ", own_weights.size(),
+            " values, but X has ", p, " channels");
+    const MatrixView others = interferents ? interferents->view() : MatrixView();
+    require(others.rows == 0 || others.cols == p, "interferents must have a row of ", p,
+            " channels for each spectrum; got ", others.rows, " x ", others.cols);
+    check_finite({}, others, "interferents");
+    // MSC stores no axis, having no use for one.
+    if (abscissa.empty()) abscissa = unit_axis({}, p);
 
-    for_slope = for_mean;
-    double variance = 0;
-    for (std::size_t j = 0; j < spectrum.size(); ++j) {
-      for_slope[j] *= spectrum[j] - reference_mean;
-      variance += for_slope[j] * (spectrum[j] - reference_mean);
+    background = Background(abscissa, degree, own_weights, others);
+    reference_background = background.coefficients(StreamOps({}), spectrum);
+    for_slope = background.residual(spectrum);
+    const double squares = background.weighted_squares(for_slope);
+    for (std::size_t j = 0; j < for_slope.size(); ++j) {
+      for_slope[j] *= background.weights()[j] / squares;
     }
-    flat_reference = !(variance > kNoiseFloor * reference_mean * reference_mean);
-    for (double& value : for_slope) value = flat_reference ? 0 : value / variance;
   }
 
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
-    const VectorOps ops(context);
-    const double slope_size =
-        std::sqrt(ops.dot(for_slope, for_slope) * static_cast<double>(x.cols));
-    return map_rows(context, x.rows, x.cols, x.cols, [&](Index i, double* out) {
-      const double mean = ops.dot(x.row(i), for_mean);
-      const double slope = ops.dot(x.row(i), for_slope);
-      const bool flat = std::abs(slope) <= std::sqrt(kNoiseFloor) * slope_size * std::abs(mean);
-      ops.shift_and_scale(x.row(i), flat ? mean : mean - slope * reference_mean,
-                          flat ? 1 : 1 / slope, out);
+    const StreamOps ops(context);
+    const double noise = kNoiseFloor * ops.dot(for_slope, for_slope) * static_cast<double>(x.cols);
+    return map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
+      Vector terms = background.coefficients(ops, x.row(i));
+      const double slope = ops.dot(for_slope, x.row(i));
+      const bool flat = slope * slope <= noise * ops.dot(terms, terms);
+      if (!flat) ops.add(-slope, reference_background, terms.data());
+      background.remove(ops, x.row(i), terms, flat ? 1 : 1 / slope, out);
     });
   }
 };
 
+struct Msc final : Emsc {
+  Msc() { degree = 0; }
+};
+
+template <class Method>
+void declare_reference(Declaration<Method>& m) {
+  m.info.scans_spectra = true;
+  m.parameter("reference", &Emsc::reference,
+              "A spectrum, or how to make one from the training set.")
+      .of_type("text|numbers")
+      .one_of({"mean", "median"});
+  m.parameter("weights", &Emsc::weights, "Each channel's weight in the fit.").at_least(0);
+  m.state("reference", &Emsc::spectrum, {"features"}, "The reference spectrum.");
+  m.operation("transform", &Emsc::transform, {"samples", "features"}, "The corrected spectra.")
+      .scans_spectra = true;
+}
+
 }  // namespace
 
 void declare_msc(Registry& registry) {
-  Declaration<Msc> m(registry, "pp_msc", "MSC", Kind::kTransformer);
-  m.describe(
+  Declaration<Msc> msc(registry, "pp_msc", "MSC", Kind::kTransformer);
+  msc.describe(
       "Multiplicative scatter correction: fits each spectrum as a + b times a reference, and "
       "returns (x - a) / b. A slope of zero counts as one.",
       "Geladi, MacDougall and Martens (1985)");
-  m.parameter("reference", &Msc::reference, "A spectrum, or how to make one from the training set.")
-      .of_type("text|numbers")
-      .one_of({"mean", "median"});
-  m.parameter("weights", &Msc::weights, "Each channel's weight in the fit.").at_least(0);
-  m.state("reference", &Msc::spectrum, {"features"}, "The reference spectrum.");
-  m.operation("transform", &Msc::transform, {"samples", "features"}, "The corrected spectra.");
+  declare_reference(msc);
+
+  Declaration<Emsc> m(registry, "pp_emsc", "EMSC", Kind::kTransformer);
+  m.describe(
+      "Extended multiplicative scatter correction: fits each spectrum as b times a reference plus "
+      "a polynomial in the axis plus any interferents, subtracts the last two and divides by b. A "
+      "slope of zero counts as one.",
+      "Martens and Stark (1991)");
+  m.info.narrow_example = {{"degree", 0}};
+  m.parameter("degree", &Emsc::degree, "Degree of the polynomial; 0 gives MSC.")
+      .between(0, kHighestDegree);
+  declare_reference(m);
+  m.parameter("interferents", &Emsc::interferents, "Spectra to fit and remove, one in each row.");
+  m.uses_axis();
+  m.state("abscissa", &Emsc::abscissa, {"features"}, "The axis, mapped to [-1, 1].");
 }
 
 }  // namespace overtone

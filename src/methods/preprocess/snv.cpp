@@ -1,8 +1,7 @@
 #include <cmath>
 
-#include "backend/fit_layout.h"
 #include "core/declaration.h"
-#include "engine/rows.h"
+#include "engine/streams.h"
 
 namespace overtone {
 namespace {
@@ -19,14 +18,12 @@ struct Snv final : Step {
 
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
-    const VectorOps ops(context);
-    const auto p = static_cast<double>(x.cols);
-    return map_rows(context, x.rows, x.cols, x.cols, [&](Index i, double* out) {
-      const double mean = ops.mean(x.row(i));
-      const double squares = ops.squares_about(x.row(i), mean);
-      const bool flat = squares <= kNoiseFloor * p * mean * mean;
-      const double factor = with_std ? std::sqrt((p - static_cast<double>(ddof)) / squares) : 1;
-      ops.shift_and_scale(x.row(i), with_mean ? mean : 0, flat ? (with_mean ? 0 : 1) : factor, out);
+    const StreamOps ops(context);
+    return map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
+      const auto [mean, squares, count] = ops.spread(x.row(i));
+      double factor = with_std ? std::sqrt((count - static_cast<double>(ddof)) / squares) : 1;
+      if (squares == 0) factor = with_mean ? 0 : 1;
+      ops.scale(x.row(i), with_mean ? mean : 0, factor, out);
     });
   }
 };
@@ -44,7 +41,8 @@ void declare_snv(Registry& registry) {
   m.parameter("with_std", &Snv::with_std, "Divide by the spectrum's standard deviation.");
   m.parameter("ddof", &Snv::ddof, "The variance's divisor is the channel count less this.")
       .at_least(0);
-  m.operation("transform", &Snv::transform, {"samples", "features"}, "The corrected spectra.");
+  m.operation("transform", &Snv::transform, {"samples", "features"}, "The corrected spectra.")
+      .scans_spectra = true;
 }
 
 }  // namespace overtone

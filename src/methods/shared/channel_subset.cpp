@@ -8,7 +8,7 @@
 namespace overtone {
 
 Matrix ChannelSubset::transform(const Context& context, const Inputs& in) const {
-  return apply_rows(context, *linear_operator(), in.X());
+  return apply_to_spectra(context, *linear_operator(), in.X());
 }
 
 Vector ChannelSubset::output_axis(Span axis) const { return linear_operator()->apply(axis); }

@@ -15,8 +15,10 @@ class ChannelSubset : public Step {
   static void declare(Declaration<Method>& method) {
     method.state("support", &ChannelSubset::support_, {"features"}, "Whether each channel is kept.")
         .type = "flags";
-    method.operation("transform", &ChannelSubset::transform, {"samples", "kept"},
-                     "The kept channels.");
+    method
+        .operation("transform", &ChannelSubset::transform, {"samples", "kept"},
+                   "The kept channels.")
+        .scans_spectra = true;
   }
 
  protected:

@@ -57,6 +57,16 @@ BandOperator kernel_operator(Index channels, Span taps, Edge edge) {
   return map;
 }
 
+BandOperator window_operator(Index channels, MatrixView taps) {
+  const Index middle = taps.rows / 2;
+  const Index last_start = channels - taps.rows;
+  BandOperator map(channels);
+  for (Index m = 0; m < taps.rows; ++m) {
+    map.append(m == middle ? last_start + 1 : 1, m > middle ? last_start : 0, taps.row(m));
+  }
+  return map;
+}
+
 Vector gaussian_taps(double sigma, double truncate, Index order) {
   const double radius = std::floor(truncate * sigma + 0.5);
   require(radius <= kLargestRadius, "a Gaussian with a sigma of ", sigma, " channels, cut at ",

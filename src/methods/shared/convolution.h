@@ -15,6 +15,10 @@ Edge edge_named(std::string_view mode);
 /// kernel may be longer than the spectrum. Refuses one whose edge rows would fill the memory.
 BandOperator kernel_operator(Index channels, Span taps, Edge edge);
 
+/// Row m of the square `taps` gives output m of a window from its channels. The middle row slides
+/// along the spectrum, and the others serve at its ends.
+BandOperator window_operator(Index channels, MatrixView taps);
+
 /// A Gaussian of unit sum, cut at floor(truncate * sigma + 0.5) channels from its centre, or the
 /// taps that give its first or second derivative. A sigma of zero gives the identity.
 Vector gaussian_taps(double sigma, double truncate = 4, Index order = 0);

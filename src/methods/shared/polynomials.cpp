@@ -49,8 +49,9 @@ std::vector<Matrix> polynomial_derivatives(Span u, Index degree, Index deriv, Sp
       for (Matrix& values : basis) ops.add(-overlap, values.row(pass % k), values[k]);
     }
     const double length = std::sqrt(inner(basis[0].row(k), basis[0].row(k)));
-    require(length > (k > 0 ? 1e-10 : 0), "degree must be below the number of distinct wavelengths",
-            weights.empty() ? "" : " that have weight", ", which is ", k, "; got ", degree);
+    require(length > (k > 0 ? 1e-10 : 0),
+            "degree must be below the number of distinct wavelengths in the fit, which is ", k,
+            "; got ", degree);
     for (Matrix& values : basis) ops.shift_and_scale(values.row(k), 0, 1 / length, values[k]);
   }
   return basis;
