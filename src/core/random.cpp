@@ -23,7 +23,8 @@ std::array<Word, 4> philox(std::array<Word, 4> x, std::array<Word, 2> key) {
 
 }  // namespace
 
-Random::Random(Word seed, Word item, Word draw) : key_{seed, item}, counter_{0, draw, 0, 0} {}
+Random::Random(Word seed, Word item, Word draw, Word stream)
+    : key_{seed, item}, counter_{0, draw, stream, 0} {}
 
 Word Random::word() {
   if (used_ == 4) {
@@ -71,6 +72,12 @@ Indices Random::permutation(Index count) {
   Indices order = index_range(0, count);
   for (Index i = count - 1; i > 0; --i) std::swap(order[i], order[below(i + 1)]);
   return order;
+}
+
+Word stream_named(std::string_view name) {
+  Word hash = 0xCBF29CE484222325;
+  for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001B3;
+  return hash;
 }
 
 }  // namespace overtone

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 #include "overtone/matrix.h"
 
@@ -10,8 +11,9 @@ namespace overtone {
 /// key = (seed, item). Each item has its own stream, so the order of work does not matter.
 class Random {
  public:
-  /// `draw` starts a further stream of the same item; it is the counter's second word.
-  Random(std::uint64_t seed, std::uint64_t item, std::uint64_t draw = 0);
+  /// `draw` and `stream` start further streams of the same item; they are the counter's second and
+  /// third words.
+  Random(std::uint64_t seed, std::uint64_t item, std::uint64_t draw = 0, std::uint64_t stream = 0);
 
   std::uint64_t word();
   /// In [0, 1).
@@ -30,5 +32,8 @@ class Random {
   std::array<std::uint64_t, 4> block_{};
   int used_ = 4;
 };
+
+/// A stream for each name, so that methods with one seed draw different numbers. It is FNV-1a.
+std::uint64_t stream_named(std::string_view name);
 
 }  // namespace overtone
