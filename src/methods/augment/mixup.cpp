@@ -1,55 +1,104 @@
 #include "core/declaration.h"
 #include "core/random.h"
+#include "engine/neighbours.h"
 #include "engine/rows.h"
 #include "methods/shared/classes.h"
 
 namespace overtone {
 namespace {
 
-struct Mixup final : Step {
+struct Mixing : Step {
   double alpha = 0.2;
 
   void learn(const Context& /*context*/, const Inputs& /*in*/) override {}
 
-  Record augment(const Context& context, const Inputs& in) const {
-    const Index n = in.X().rows;
-    const std::uint64_t draw = in.draw;
-    const Indices partners = Random(context.seed, n, draw).permutation(n);
-    Vector shares;
-    for (Index i = 0; i < n; ++i) {
-      shares.push_back(alpha > 0 ? Random(context.seed, i, draw).beta(alpha, alpha) : 1);
-    }
-    const auto mix = [&](MatrixView values) {
-      return map_rows(context, n, values.cols, values.cols, [&](Index i, double* out) {
-        for (Index j = 0; j < values.cols; ++j) {
-          out[j] = shares[i] * values[i][j] + (1 - shares[i]) * values[partners[i]][j];
-        }
-      });
+  Record mixed(const Context& context, const Inputs& in, const Indices& partners,
+               std::uint64_t stream) const {
+    const MatrixView x = in.X();
+    Vector shares(x.rows);
+    const auto mix = [&](MatrixView values, Index i, double* out) {
+      const double share = shares[i];
+      const double* own = values[i];
+      const double* other = values[partners[i]];
+      for (Index j = 0; j < values.cols; ++j) out[j] = share * own[j] + (1 - share) * other[j];
     };
-    Record out{{"parents", index_range(0, n)}, {"partners", partners}, {"shares", shares}};
-    out.set("X", mix(in.X()));
-    if (in.has("y")) out.set("y", in.classes.empty() ? mix(in.y()) : mix(Classes(in).indicators()));
+    Matrix spectra = map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
+      shares[i] = alpha > 0 ? Random(context.seed, i, in.draw, stream).beta(alpha, alpha) : 1;
+      mix(x, i, out);
+    });
+    const auto responses = [&](MatrixView y) {
+      return map_rows(context, y.rows, y.cols, y.cols,
+                      [&](Index i, double* out) { mix(y, i, out); });
+    };
+
+    Record out{{"parents", index_range(0, x.rows)}, {"partners", partners}, {"shares", shares}};
+    out.set("X", std::move(spectra));
+    if (in.has("y")) {
+      out.set("y", in.classes.empty() ? responses(in.y()) : responses(Classes(in).indicators()));
+    }
     return out;
   }
 };
 
-}  // namespace
+struct Mixup final : Mixing {
+  Record augment(const Context& context, const Inputs& in) const {
+    const Index n = in.X().rows;
+    return mixed(context, in, Random(context.seed, n, in.draw).permutation(n), 0);
+  }
+};
 
-void declare_mixup(Registry& registry) {
-  Declaration<Mixup> m(registry, "aug_mixup", "Mixup", Kind::kAugmenter);
-  m.describe("Mixes each sample with a random partner, spectra and responses alike.",
-             "Zhang, Cisse, Dauphin and Lopez-Paz (2018)");
+struct LocalMixup final : Mixing {
+  Index k = 5;
+
+  Record augment(const Context& context, const Inputs& in) const {
+    const Index n = in.X().rows;
+    require(k < n, "k must be below the number of samples; got ", k, " for ", n, " sample(s)");
+    const Neighbours nearest = nearest_other_rows(context, in.X(), k);
+    const std::uint64_t stream = stream_named(info().name);
+    Random random(context.seed, n, in.draw, stream);
+    Indices partners(n);
+    for (Index i = 0; i < n; ++i) partners[i] = nearest.of(i)[random.below(k)];
+    return mixed(context, in, partners, stream);
+  }
+};
+
+template <class Method>
+void declare_mixing(Declaration<Method>& m) {
   m.info.learns = false;
   m.info.several_responses = true;
   m.accepts(
       "y", "Mixed in the same shares. Classes, given as text or categories, become a column each.");
-  m.parameter("alpha", &Mixup::alpha,
+  m.parameter("alpha", &Mixing::alpha,
               "A sample's own share is drawn from Beta(alpha, alpha); 0 means no mixing.")
       .at_least(0)
       .any_size = true;
-  m.is_random();
-  m.operation("augment", &Mixup::augment, {},
+  m.operation("augment", &Method::augment, {},
               "The new X and y, and for each new row its parent, partner and the parent's share.");
+}
+
+}  // namespace
+
+void declare_mixup(Registry& registry) {
+  {
+    Declaration<Mixup> m(registry, "aug_mixup", "Mixup", Kind::kAugmenter);
+    m.describe("Mixes each sample with a random partner, spectra and responses alike.",
+               "Zhang, Cisse, Dauphin and Lopez-Paz (2018)");
+    declare_mixing(m);
+    m.is_random();
+    m.info.operations.back().scans_spectra = true;
+  }
+  {
+    Declaration<LocalMixup> m(registry, "aug_local_mixup", "LocalMixup", Kind::kAugmenter);
+    m.describe(
+        "Mixes each sample with one of its nearest other samples by Euclidean distance, spectra "
+        "and "
+        "responses alike.",
+        "Zhang, Cisse, Dauphin and Lopez-Paz (2018); Chawla et al. (2002)");
+    declare_mixing(m);
+    m.parameter("k", &LocalMixup::k, "The partner is drawn from this many neighbors.").at_least(1);
+    m.is_random();
+    m.info.narrow_example = {{"k", 1}};
+  }
 }
 
 }  // namespace overtone

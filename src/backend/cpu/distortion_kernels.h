@@ -1,0 +1,26 @@
+#pragma once
+
+#include "backend/cpu/dispatch.h"
+
+namespace overtone::cpu {
+
+/// The widest vector, in values.
+inline constexpr Index kMostLanes = 8;
+
+/// Loops of the augmenters, compiled for each instruction set. DistortionOps describes them.
+struct DistortionKernels {
+  void (*affine)(Index count, const double* x, double gain, double offset, Index terms,
+                 const double* weights, const double* basis, double* out);
+  double (*largest)(Index count, const double* x, bool in_size);
+  void (*displace)(Index count, const double* x, const double* slopes, const double* shifts,
+                   double scale, double* out);
+  void (*stray_light)(Index count, const double* x, double fraction, const double* profile,
+                      double* out);
+  /// `scratch` holds 3 * kMostLanes * count values.
+  void (*smoothing_splines)(Index rows, Index count, const double* x, Index stride,
+                            const double* penalties, double* scratch, double* out);
+
+  static const DistortionKernels kPortable, kAvx2, kAvx512;
+};
+
+}  // namespace overtone::cpu

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "core/declaration.h"
+#include "engine/copies.h"
+#include "methods/shared/cubic_spline.h"
+
+namespace overtone {
+
+/// A method that alters each spectrum by itself, and leaves y alone.
+struct Augmenter : Step {
+  std::string scope = "sample";
+  std::optional<Vector> axis;
+
+ protected:
+  void learn(const Context& context, const Inputs& in) final;
+  void finish_loading() final;
+  /// Refuses parameters that do not suit each other, or spectra of this width.
+  virtual void check(Index /*channels*/) const {}
+
+  /// The axis, or else the channel numbers.
+  Vector positions(Index channels) const;
+  /// The same, mapped to [-1, 1].
+  Vector unit_positions(Index channels) const;
+  /// The axis, unless it is absent or cannot be in nanometres.
+  Span nanometres() const;
+
+  DrawPlan draws(const Context& context, const Inputs& in) const;
+  /// `passes` says about how many times over the alteration reads a spectrum, if that is many.
+  Record copies(const Context& context, const Inputs& in, const Alteration& alter,
+                Index passes = 1) const;
+};
+
+enum class AxisUse { kNone, kOptional, kNanometres };
+
+/// Ends the declaration of an Augmenter that has a member `augment`. `drawn` lists what that
+/// reports, and may be empty.
+template <class Method>
+void declare_augment(Declaration<Method>& m, AxisUse use, std::string_view drawn) {
+  m.info.learns = false;
+  m.accepts("groups", "With scope 'batch', rows with the same label share their draws.");
+  m.parameter("scope", &Augmenter::scope,
+              "Draw for each sample, or once for each group (without groups, for the call).")
+      .one_of({"sample", "batch"});
+  m.is_random();
+  if (use != AxisUse::kNone) {
+    m.uses_axis();
+    m.state("axis", &Augmenter::axis, {"features"}, "The wavelengths, if any were given.");
+  }
+  if (use == AxisUse::kNanometres) m.info.summary += " It needs wavelengths in nanometres.";
+  const std::string help = text("The new X and each row's parent",
+                                drawn.empty() ? "" : "; and what was drawn: ", drawn, ".");
+  m.operation("augment", &Method::augment, {}, help.c_str()).scans_spectra = true;
+}
+
+/// Refuses a count of things to draw that is more than the channels and more than a hundred.
+void check_count(std::string_view name, Index count, Index channels);
+/// The same for a Gaussian's deviation in channels.
+void check_blur(std::string_view name, double sigma, Index channels);
+/// Refuses a table that has not `columns` columns, which `meaning` lists, or that has huge values.
+void check_table(std::string_view name, const Matrix& table, Index columns,
+                 std::string_view meaning);
+
+/// A Gaussian's full width at half maximum, in deviations.
+inline constexpr double kFwhmPerSigma = 2.3548200450309493;
+/// The median distance between neighbours; one if there are none.
+double median_spacing(Span axis);
+/// Channels `first` to `first + count` of x under a centred kernel, with x reflected at its ends.
+void blur(Copy& copy, Span x, Span taps, Index first, Index count, double* out);
+
+/// Curves through values at evenly spaced control points, from the least position to the greatest.
+class ControlCurve {
+ public:
+  /// The not-a-knot cubic spline; straight segments below four points, or if not `cubic`. The
+  /// positions `u` lie in [-1, 1].
+  ControlCurve(Span u, Index points, bool cubic = true);
+  /// The curve at the positions, in the copy's scratch.
+  double* through(Copy& copy, const double* values) const;
+
+ private:
+  void evaluate(const double* values, double* slopes, double* out) const;
+
+  CubicSpline spline_;
+  std::vector<CubicSpline::Place> places_;
+  bool cubic_;
+  /// For few points: the curve of each one alone.
+  Matrix basis_;
+};
+
+/// Draws the values of `points` control points, and reports them under `name`.
+double* draw_controls(Copy& copy, const char* name, Index points, Interval range);
+
+}  // namespace overtone
