@@ -1,51 +1,22 @@
 #include "engine/latent_space.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "core/parallel.h"
-#include "engine/linalg.h"
+#include "core/statistics.h"
+#include "engine/column_spread.h"
+#include "engine/principal_axes.h"
+#include "engine/projector.h"
 #include "engine/rows.h"
 
 namespace overtone {
 namespace {
 
-/// Writes a spectrum's scaled residual and returns its T2. `scores` has room for each component.
-double split_row(const LatentSpace& space, const VectorOps& ops, Span row, Vector& scores,
-                 double* residual) {
-  const Span left(residual, row.size());
-  std::ranges::copy(row, residual);
-  ops.add(-1, space.mean, residual);
-  double t2 = 0;
-  for (Index a = 0; a < std::ssize(scores); ++a) {
-    scores[a] = ops.dot(left, space.rotations.row(a));
-    t2 += scores[a] * scores[a] / space.variances[a];
+void write_t2(MatrixView scores, Span variances, double* out) {
+  for (Index i = 0; i < scores.rows; ++i) {
+    double t2 = 0;
+    for (Index a = 0; a < scores.cols; ++a) t2 += scores[i][a] * scores[i][a] / variances[a];
+    out[i] = t2;
   }
-  for (Index a = 0; a < std::ssize(scores); ++a)
-    ops.add(-scores[a], space.loadings.row(a), residual);
-  for (std::size_t j = 0; j < space.scale.size(); ++j) residual[j] *= space.scale[j];
-  return t2;
-}
-
-/// Sums of squares along the principal axes, and the first `count` axes. The smaller cross-product
-/// matrix gives them several times faster than an SVD, unless some are too weak for it to resolve.
-EigenPairs principal_axes(const Context& context, MatrixView x, Index count) {
-  const bool tall = x.rows >= x.cols;
-  EigenPairs pairs =
-      symmetric_eigen(context, tall ? product(context, x, x, Transpose::kYes)
-                                    : product(context, x, x, Transpose::kNo, Transpose::kYes));
-  if (!(pairs.values[count - 1] > 1e-7 * pairs.values[0])) {
-    Svd parts = svd(context, x);
-    for (double& value : parts.values) value *= value;
-    return {std::move(parts.values), std::move(parts.right)};
-  }
-  if (tall) return pairs;
-  pairs.vectors = product(context, pairs.vectors.view().row_range(0, count), x);
-  for (Index a = 0; a < count; ++a) {
-    VectorOps(context).shift_and_scale(pairs.vectors.row(a), 0, 1 / std::sqrt(pairs.values[a]),
-                                       pairs.vectors[a]);
-  }
-  return pairs;
 }
 
 }  // namespace
@@ -59,26 +30,24 @@ LatentSpace LatentSpace::of(const PlsFit& fit, Index components) {
 }
 
 Matrix LatentSpace::scores(const Context& context, MatrixView x) const {
-  return project(context, x, mean, rotations);
+  return scores_of(context, x, mean, rotations);
 }
 
 Distances LatentSpace::distances(const Context& context, MatrixView x) const {
-  const VectorOps ops(context);
   Distances out{Vector(x.rows), Vector(x.rows)};
-  parallel_ranges(context, x.rows, row_grain(x.cols + rotations.size()),
-                  [&](Index first, Index last) {
-                    Vector own_scores(rotations.rows());
-                    Vector residual(x.cols);
-                    for (Index i = first; i < last; ++i) {
-                      out.t2[i] = split_row(*this, ops, x.row(i), own_scores, residual.data());
-                      out.q[i] = ops.dot(residual, residual);
-                    }
-                  });
+  const Residuals residuals(context, mean, loadings, scale);
+  for_scores(context, x, mean, rotations, [&](Index first, MatrixView own) {
+    write_t2(own, variances, &out.t2[first]);
+    residuals.squares(x.row_range(first, own.rows), own, &out.q[first]);
+  });
   return out;
 }
 
 Vector LatentSpace::t2(const Context& context, MatrixView x) const {
-  return distances(context, x).t2;
+  Vector out(x.rows);
+  for_scores(context, x, mean, rotations,
+             [&](Index first, MatrixView own) { write_t2(own, variances, &out[first]); });
+  return out;
 }
 
 Matrix LatentSpace::t2_contributions(const Context& context, MatrixView x) const {
@@ -94,12 +63,16 @@ Matrix LatentSpace::t2_contributions(const Context& context, MatrixView x) const
 }
 
 Matrix LatentSpace::q_contributions(const Context& context, MatrixView x) const {
-  const VectorOps ops(context);
-  return map_rows(context, x.rows, x.cols, x.cols + rotations.size(), [&](Index i, double* out) {
-    Vector own_scores(rotations.rows());
-    split_row(*this, ops, x.row(i), own_scores, out);
-    for (Index j = 0; j < x.cols; ++j) out[j] *= out[j];
+  Matrix out = Matrix::unset(x.rows, x.cols);
+  const Residuals residuals(context, mean, loadings);
+  for_scores(context, x, mean, rotations, [&](Index first, MatrixView own) {
+    residuals.write(x.row_range(first, own.rows), own, out[first]);
+    for (Index i = first; i < first + own.rows; ++i) {
+      for (std::size_t j = 0; j < scale.size(); ++j) out[i][j] *= scale[j];
+      for (Index j = 0; j < x.cols; ++j) out[i][j] *= out[i][j];
+    }
   });
+  return out;
 }
 
 Distances pooled_distances(const Context& context, MatrixView x, const FoldPlan& plan,
@@ -121,33 +94,15 @@ Index usual_components(MatrixView x) {
 }
 
 PrincipalComponents principal_components(const Context& context, MatrixView x, Index count) {
-  const VectorOps ops(context);
-  PrincipalComponents out{{.mean = column_means(x)}};
-  LatentSpace& space = out.space;
-  const Matrix gaps = centred(context, x, space.mean);
-  const Span all(gaps.data(), gaps.size());
-  const double squares = ops.dot(all, all);
-  const double freedom = std::max(1.0, static_cast<double>(x.rows - 1));
-  out.total_variance = squares / freedom;
-
+  ColumnSpread spread = column_spread(context, x);
   count = std::clamp<Index>(std::min(x.rows - 1, x.cols), 1, count);
-  const EigenPairs axes = principal_axes(context, gaps, count);
-  const double noise =
-      kNoiseFloor * (squares + static_cast<double>(x.rows) * ops.dot(space.mean, space.mean));
-  for (Index a = 0; a < count && axes.values[a] > noise; ++a) {
-    space.variances.push_back(axes.values[a] / freedom);
-  }
-  for (Index a = std::ssize(space.variances); a < std::ssize(axes.values); ++a) {
-    out.discarded.push_back(axes.values[a] > noise ? axes.values[a] / freedom : 0);
-  }
-  space.rotations = Matrix(axes.vectors.view().row_range(0, std::ssize(space.variances)));
-  for (Index a = 0; a < space.rotations.rows(); ++a) {
-    const Span axis = space.rotations.row(a);
-    const double peak = std::ranges::max(axis, {}, [](double value) { return std::abs(value); });
-    ops.shift_and_scale(axis, 0, std::copysign(1.0, peak), space.rotations[a]);
-  }
-  space.loadings = space.rotations;
-  return out;
+  Axes axes = principal_axes(context, x, spread.mean, {.count = count, .noise = spread.noise});
+  const double freedom = std::max(1.0, static_cast<double>(x.rows - 1));
+  for (double& squares : axes.squares) squares /= freedom;
+  for (double& squares : axes.discarded) squares /= freedom;
+  return {{std::move(spread.mean), {}, axes.directions, axes.directions, std::move(axes.squares)},
+          sum(spread.squares) / freedom,
+          std::move(axes.discarded)};
 }
 
 }  // namespace overtone

@@ -43,8 +43,8 @@ Distances pooled_distances(const Context& context, MatrixView x, const FoldPlan&
 struct PrincipalComponents {
   LatentSpace space;
   double total_variance = 0;
-  /// The variances along all the other axes, in descending order. The weakest are only good to
-  /// rounding error in the sum of these, and are zero beyond the rank.
+  /// The variances along all the other axes, in descending order. Those that rounding error hides
+  /// are zero.
   Vector discarded;
 };
 
@@ -52,7 +52,8 @@ struct PrincipalComponents {
 /// third of the samples, from 2 to 50.
 Index usual_components(MatrixView x);
 
-/// At most `count`, and fewer if that is the rank. Each has its largest loading positive.
+/// At most `count`, and fewer if that is the rank. Each has its largest loading positive. It
+/// refuses what the common check of X would, so a method that calls it first need not scan X.
 PrincipalComponents principal_components(const Context& context, MatrixView x, Index count);
 
 }  // namespace overtone

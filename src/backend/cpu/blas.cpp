@@ -1,5 +1,7 @@
 #include "backend/cpu/blas.h"
 
+#include <cmath>
+
 #include "backend/factor_layout.h"
 
 // SciPy's build of OpenBLAS prefixes its symbols, so that it can sit beside another copy.
@@ -22,6 +24,12 @@ void OVERTONE_BLAS(dtrsm_)(Flag, Flag, Flag, Flag, Size, Size, In, In, Size, Out
                            Chars, Chars, Chars);
 void OVERTONE_BLAS(dsyevd_)(Flag, Flag, Size, Out, Size, Out, Out, Size, int*, Size, int*, Chars,
                             Chars);
+void OVERTONE_BLAS(dsytrd_)(Flag, Size, Out, Size, Out, Out, Out, Out, Size, int*, Chars);
+void OVERTONE_BLAS(dsterf_)(Size, Out, Out, int*);
+void OVERTONE_BLAS(dstein_)(Size, In, In, Size, In, Size, Size, Out, Size, Out, int*, int*, int*);
+void OVERTONE_BLAS(dstedc_)(Flag, Size, Out, Out, Out, Size, Out, Size, int*, Size, int*, Chars);
+void OVERTONE_BLAS(dormtr_)(Flag, Flag, Flag, Size, Size, In, Size, In, Out, Size, Out, Size, int*,
+                            Chars, Chars, Chars);
 void OVERTONE_BLAS(dgesdd_)(Flag, Size, Size, Out, Size, Out, Out, Size, Out, Size, Out, Size, int*,
                             int*, Chars);
 void OVERTONE_BLAS(dgeqrf_)(Size, Size, Out, Size, Out, Out, Size, int*);
@@ -65,6 +73,44 @@ void with_workspace(const char* name, Routine routine) {
   check_converged(status, name);
 }
 
+/// The eigenvectors of a tridiagonal matrix for its largest eigenvalues, which are given in
+/// ascending order. Inverse iteration is the faster for a few, and divide and conquer for many.
+Matrix tridiagonal_vectors(Vector diagonal, Vector beside, Span largest) {
+  const Index order = std::ssize(diagonal);
+  const Index count = std::ssize(largest);
+  const Int n(order);
+  std::vector<int> integers(3 + 5 * order);
+  if (4 * count <= order) {
+    Matrix vectors = Matrix::unset(count, order);
+    const std::vector<int> blocks(order, 1);
+    std::vector<int> failures(count);
+    Storage work(5 * order);
+    int status = 0;
+    OVERTONE_BLAS(dstein_)
+    (n, diagonal.data(), beside.data(), Int(count), largest.data(), blocks.data(), n,
+     vectors.data(), n, work.data(), integers.data(), failures.data(), &status);
+    if (status == 0) return vectors;
+  }
+  Matrix vectors = Matrix::unset(order, order);
+  with_workspace("the eigenvalue solver", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dstedc_)
+    ("I", n, diagonal.data(), beside.data(), vectors.data(), n, work, size, integers.data(),
+     Int(std::ssize(integers)), status, 1);
+  });
+  return Matrix(vectors.view().row_range(order - count, count));
+}
+
+/// Leaves R, and the reflectors whose factors it returns, in the transpose of a.
+Vector factor_columns(Matrix& columns) {
+  Vector reflectors(columns.rows());
+  const Int m(columns.cols());
+  with_workspace("the QR factorisation", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dgeqrf_)
+    (m, Int(columns.rows()), columns.data(), m, reflectors.data(), work, size, status);
+  });
+  return reflectors;
+}
+
 }  // namespace
 
 // Read column-major, the result is the product of the transposes in the other order.
@@ -92,6 +138,40 @@ EigenPairs lapack_eigen(MatrixView a) {
   return descending(std::move(values), vectors);
 }
 
+Matrix lapack_leading_eigenvectors(Matrix a, const std::function<Index(Span)>& count) {
+  const Int n(a.rows());
+  Vector diagonal(a.rows());
+  Vector beside(a.rows());
+  Vector reflectors(a.rows());
+  with_workspace("the eigenvalue solver", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dsytrd_)
+    ("L", n, a.data(), n, diagonal.data(), beside.data(), reflectors.data(), work, size, status, 1);
+  });
+  // Inverse iteration judges convergence by absolute sizes.
+  int exponent = 0;
+  std::frexp(std::ranges::max(diagonal), &exponent);
+  for (double& value : diagonal) value = std::ldexp(value, -exponent);
+  for (double& value : beside) value = std::ldexp(value, -exponent);
+
+  Vector rising = diagonal;
+  int converged = 0;
+  OVERTONE_BLAS(dsterf_)(n, rising.data(), Vector(beside).data(), &converged);
+  check_converged(converged, "the eigenvalue solver");
+  Vector values(rising.rbegin(), rising.rend());
+  for (double& value : values) value = std::ldexp(value, exponent);
+  const Index wanted = count(values);
+  if (wanted == 0) return {0, a.rows()};
+
+  Matrix vectors =
+      tridiagonal_vectors(std::move(diagonal), std::move(beside), Span(rising).last(wanted));
+  with_workspace("the eigenvalue solver", [&](Out work, Size size, int* status) {
+    OVERTONE_BLAS(dormtr_)
+    ("L", "L", "N", n, Int(wanted), a.data(), n, reflectors.data(), vectors.data(), n, work, size,
+     status, 1, 1, 1);
+  });
+  return descending({}, vectors).vectors;
+}
+
 // The transpose's left vectors are our right ones, already in rows.
 Svd lapack_svd(MatrixView a) {
   const Index rank = std::min(a.rows, a.cols);
@@ -109,17 +189,20 @@ Svd lapack_svd(MatrixView a) {
 
 Qr lapack_qr(MatrixView a) {
   Matrix columns = transposed(a);
-  Vector reflectors(a.cols);
+  const Vector reflectors = factor_columns(columns);
   const Int m(a.rows);
   const Int n(a.cols);
-  with_workspace("the QR factorisation", [&](Out work, Size size, int* status) {
-    OVERTONE_BLAS(dgeqrf_)(m, n, columns.data(), m, reflectors.data(), work, size, status);
-  });
   Matrix r = transposed(lower_triangle(columns));
   with_workspace("the QR factorisation", [&](Out work, Size size, int* status) {
     OVERTONE_BLAS(dorgqr_)(m, n, n, columns.data(), m, reflectors.data(), work, size, status);
   });
   return {transposed(columns), std::move(r)};
+}
+
+Matrix lapack_r(MatrixView a) {
+  Matrix columns = transposed(a);
+  factor_columns(columns);
+  return transposed(lower_triangle(columns));
 }
 
 Matrix lapack_cholesky(MatrixView a) {

@@ -48,6 +48,7 @@ void declare_pca(Registry& registry) {
   m.describe("Principal component analysis, with limits on T2 and Q from held-out samples.",
              "Pearson (1901); Hotelling (1933)");
   m.info.minimum_samples = 3;
+  m.info.scans_spectra = true;
   m.info.example = {{"n_components", 5}};
   m.accepts_groups();
   m.parameter("n_components", &Pca::n_components,

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/projector.h"
+
+namespace overtone {
+
+/// The moments of each column that a decomposition starts from.
+struct ColumnSpread {
+  Index rows = 0;
+  /// A constant column's is exact.
+  Vector mean;
+  /// The sum of squares about the mean.
+  Vector squares;
+  /// A smaller sum of squares than this is rounding error.
+  Vector floors;
+  /// The same along any direction.
+  double noise = 0;
+
+  /// Returns the factors that give each column a variance of one, with the divisor n, and becomes
+  /// the spread of the scaled columns. A column that is constant but for rounding gets zero.
+  Vector autoscale();
+};
+
+/// In one pass, which can also refuse what the common check of X would.
+ColumnSpread column_spread(const Context& context, MatrixView x, Scan scan = Scan::kYes);
+
+}  // namespace overtone
