@@ -17,6 +17,17 @@ Index cost_of(const BandOperator& map) {
   return std::max(map.inputs(), products / kProductsPerRead);
 }
 
+/// What fills row i of the map's result on x.
+std::function<void(Index, double*)> row_mapper(const Context& context, const BandOperator& map, MatrixView x) {
+  const auto is_pair = [](const Band& band) { return band.count == 1 && band.width == 2; };
+  if (!std::ranges::all_of(map.bands(), is_pair)) {
+    return [ops = VectorOps(context), &map, x](Index i, double* out) { ops.apply(map, x[i], out); };
+  }
+  return [&kernels = cpu::table_for<cpu::StreamKernels>(context), &map, x](Index i, double* out) {
+    kernels.apply_pairs(map.bands().data(), map.outputs(), map.taps().data(), x.cols, x[i], out);
+  };
+}
+
 }  // namespace
 
 VectorOps::VectorOps(const Context& context)
@@ -71,15 +82,11 @@ Matrix map_spectra(const Context& context, MatrixView x, Index width, Index cost
 }
 
 Matrix apply_rows(const Context& context, const BandOperator& map, MatrixView x) {
-  const VectorOps ops(context);
-  return map_rows(context, x.rows, map.outputs(), cost_of(map),
-                  [&](Index i, double* out) { ops.apply(map, x[i], out); });
+  return map_rows(context, x.rows, map.outputs(), cost_of(map), row_mapper(context, map, x));
 }
 
 Matrix apply_to_spectra(const Context& context, const BandOperator& map, MatrixView x) {
-  const VectorOps ops(context);
-  return map_spectra(context, x, map.outputs(), cost_of(map),
-                     [&](Index i, double* out) { ops.apply(map, x[i], out); });
+  return map_spectra(context, x, map.outputs(), cost_of(map), row_mapper(context, map, x));
 }
 
 Matrix project(const Context& context, MatrixView x, Span centre, MatrixView directions,

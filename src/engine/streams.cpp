@@ -4,6 +4,7 @@
 
 #include "backend/cpu/stream_kernels.h"
 #include "backend/fit_layout.h"
+#include "core/checks.h"
 #include "core/parallel.h"
 #include "core/statistics.h"
 
@@ -22,8 +23,8 @@ double above_noise(double squares, double count, double mean) {
   return squares > std::max(kNoiseFloor * count * mean * mean, 1e-300) ? squares : 0;
 }
 
-/// Two rows of results for each block of x, which start as `first` and `second` and are passed to
-/// add(row, first, second) with each checked row. The blocks depend on the shape alone.
+/// Two rows of results for each block of x, which start as `first` and `second` and are updated by
+/// add(rows, first, second). The blocks depend on the shape alone.
 template <class Add>
 Matrix scan_blocks(const Context& context, MatrixView x, double first, double second, Add add) {
   const VectorOps ops(context);
@@ -34,10 +35,9 @@ Matrix scan_blocks(const Context& context, MatrixView x, double first, double se
     const Index own = 2 * (top / grain);
     std::fill_n(results[own], x.cols, first);
     std::fill_n(results[own + 1], x.cols, second);
-    for (Index i = top; i < bottom; ++i) {
-      ops.check_row(x, i);
-      add(x[i], results[own], results[own + 1]);
-    }
+    const cpu::ScannedRows rows{x[top], bottom - top, x.cols, x.stride, kLargestValue};
+    if (add(rows, results[own], results[own + 1])) return;
+    for (Index i = top; i < bottom; ++i) ops.check_row(x, i);
   });
   return results;
 }
@@ -128,8 +128,8 @@ void StreamOps::kubelka_munk(Span x, double scale, Interval range, double* out) 
 ColumnMoments scan_moments(const Context& context, MatrixView x, bool with_squares) {
   const cpu::StreamKernels& kernels = stream_kernels(context);
   const Matrix blocks =
-      scan_blocks(context, x, 0, 0, [&](const double* row, double* sums, double* squares) {
-        kernels.add_to_columns(x.cols, row, x[0], sums, with_squares ? squares : nullptr);
+      scan_blocks(context, x, 0, 0, [&](const cpu::ScannedRows& rows, double* sums, double* squares) {
+        return kernels.add_to_columns(rows, x[0], sums, squares);
       });
   const auto n = static_cast<double>(x.rows);
   ColumnMoments out{Vector(x.cols), Vector(x.cols)};
@@ -150,8 +150,8 @@ ColumnExtremes scan_extremes(const Context& context, MatrixView x) {
   const cpu::StreamKernels& kernels = stream_kernels(context);
   constexpr double kFar = StreamOps::kNoLimit;
   const Matrix blocks =
-      scan_blocks(context, x, kFar, -kFar, [&](const double* row, double* low, double* high) {
-        kernels.widen_columns(x.cols, row, low, high);
+      scan_blocks(context, x, kFar, -kFar, [&](const cpu::ScannedRows& rows, double* low, double* high) {
+        return kernels.widen_columns(rows, low, high);
       });
   ColumnExtremes out{Vector(x.cols, kFar), Vector(x.cols, -kFar)};
   for (Index b = 0; b < blocks.rows(); b += 2) {

@@ -85,7 +85,7 @@ CASES = {
         {"kernel_sizes": [31]},
         [
             formula("scipy", _kernel_bank),
-            n4m("specialized.FCKStaticTransformer", 31, _ALPHAS, _SCALES),
+            n4m("specialized.FCKStaticTransformer", 31, _ALPHAS, _SCALES, tolerance=1e-7),
         ],
         most_rows=1000,
     ),

@@ -63,7 +63,8 @@ CASES = {
     "pp_emsc": Case(
         peers=[
             chemotools("scatter.ExtendedMultiplicativeScatterCorrection", learns=True),
-            n4m("scatter.EMSC", learns=True),
+            # Another variant, whose results differ.
+            n4m("scatter.EMSC", learns=True, tolerance=None),
         ],
         streams=True,
     ),

@@ -20,6 +20,14 @@ struct Sums {
   double squares;
 };
 
+struct ScannedRows {
+  const double* x;
+  Index count;
+  Index width;
+  Index stride;
+  double limit;
+};
+
 /// x becomes (x + offset) * scale, held to [low, high], before a function is applied.
 struct Argument {
   double offset;
@@ -39,13 +47,15 @@ struct StreamKernels {
   /// Over the values that are at most `limit`.
   Sums (*sums_below)(Index count, const double* x, double limit, double centre);
 
-  /// Adds x - anchor to `sums`, and its square to `squares` unless that is null.
-  void (*add_to_columns)(Index count, const double* x, const double* anchor, double* sums,
-                         double* squares);
-  void (*widen_columns)(Index count, const double* x, double* low, double* high);
+  // These two say whether all values were within the limit.
+  /// Adds each row less the anchor to `sums`, and its square to `squares`.
+  bool (*add_to_columns)(const ScannedRows& rows, const double* anchor, double* sums, double* squares);
+  bool (*widen_columns)(const ScannedRows& rows, double* lows, double* highs);
 
   void (*apply_bands)(const Band* bands, Index count, const double* taps, const double* x,
                       double* out);
+  /// The same where each band is one output with two taps, as in an interpolation.
+  void (*apply_pairs)(const Band* bands, Index count, const double* taps, Index inputs, const double* x, double* out);
   /// out = (x - shift - sum over k of weights[k] * row k) * factor, where rows are `count` apart.
   void (*subtract_and_scale)(Index count, const double* x, double shift, Index terms,
                              const double* weights, const double* rows, double factor, double* out);

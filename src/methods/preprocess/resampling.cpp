@@ -112,18 +112,19 @@ struct Resampler final : Step {
   }
 
   Matrix transform(const Context& context, const Inputs& in) const {
-    const MatrixView x = in.X();
-    const VectorOps ops(context);
+    Matrix out = method == "cubic" ? on_splines(context, in.X()) : apply_to_spectra(context, map, in.X());
+    for (Index i = 0; i < out.rows(); ++i) {
+      for (const Index m : filled) out[i][m] = fill_value;
+    }
+    return out;
+  }
+
+  Matrix on_splines(const Context& context, MatrixView x) const {
     const Index width = std::ssize(target);
-    return map_spectra(context, x, width, x.cols + width, [&](Index i, double* out) {
-      if (places.empty()) {
-        ops.apply(map, x[i], out);
-      } else {
-        Storage slopes(x.cols);
-        spline.fit(x[i], slopes.data());
-        CubicSpline::evaluate(x[i], slopes.data(), places, out);
-      }
-      for (const Index m : filled) out[m] = fill_value;
+    return map_spectra(context, x, width, 4 * (x.cols + width), [&](Index i, double* out) {
+      Storage slopes(x.cols);
+      spline.fit(x[i], slopes.data());
+      CubicSpline::evaluate(x[i], slopes.data(), places, out);
     });
   }
 

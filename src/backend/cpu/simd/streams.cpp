@@ -1,3 +1,4 @@
+#include "backend/cpu/simd/fetch.h"
 #include "backend/cpu/simd/functions.h"
 #include "backend/cpu/simd/vectors.h"
 #include "backend/cpu/stream_kernels.h"
@@ -6,14 +7,7 @@ namespace overtone::cpu {
 namespace {
 
 constexpr double kInfinity = __builtin_inf();
-/// In bytes: far enough to lie in the next spectrum, so that it arrives while this one is written.
-constexpr std::uintptr_t kAhead = 8192;
-
-OVERTONE_INLINE void fetch_ahead(const double* x) {
-  // The address may lie beyond the array, where a pointer may not.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(x) + kAhead), 0, 2);
-}
+constexpr std::uint64_t kMagnitude = ~std::uint64_t{0} >> 1;
 
 template <class T>
 OVERTONE_INLINE T lesser(T a, T b) {
@@ -57,14 +51,14 @@ OVERTONE_INLINE void write_row(Index count, const double* x, double* out, Value 
   }
   for (Index next = 0; next < count; next += kLanes) {
     const Index j = lesser(next, count - kLanes);
-    fetch_ahead(x + j);
+    fetch_input(x + j);
+    fetch_output(out + j);
     store(out + j, value([&](const double* array) { return load(array + j); }));
   }
 }
 
 /// Compares bit patterns, in which NaN lies above every number.
 bool within(Index count, const double* x, double limit) {
-  constexpr std::uint64_t kMagnitude = ~std::uint64_t{0} >> 1;
   const auto most = __builtin_bit_cast(std::uint64_t, limit);
   std::uint64_t margins = 0;
   for (Index j = 0; j < count; ++j) margins |= most - (load<std::uint64_t>(x + j) & kMagnitude);
@@ -114,22 +108,52 @@ Sums sums_below(Index count, const double* x, double limit, double centre) {
   return {total(counts[0] + counts[1]), total(sums[0] + sums[1]), total(squares[0] + squares[1])};
 }
 
-void add_to_columns(Index count, const double* x, const double* anchor, double* sums,
-                    double* squares) {
-  across(count, [&]<class T>(T, Index j) {
-    fetch_ahead(x + j);
-    const T gap = load<T>(x + j) - load<T>(anchor + j);
-    store(sums + j, load<T>(sums + j) + gap);
-    if (squares != nullptr) store(squares + j, load<T>(squares + j) + gap * gap);
+/// Updates two results for each column with step(values, j, first, second), taking rows four at a
+/// time. Says whether all values were within the limit.
+template <class Step>
+OVERTONE_INLINE bool scan_columns(const ScannedRows& rows, double* first, double* second,
+                                  Step step) {
+  const ScannedRows own = rows;
+  const auto most = __builtin_bit_cast(std::uint64_t, own.limit);
+  LaneBits margins = {};
+  std::uint64_t margin = 0;
+  const auto take = [&]<int kRows>(const double* x) {
+    across(own.width, [&]<class T>(T, Index j) {
+      T a = load<T>(first + j);
+      T b = load<T>(second + j);
+      unrolled<kRows>([&](Index i) {
+        const double* from = x + i * own.stride + j;
+        if constexpr (sizeof(T) == sizeof(Lanes)) {
+          fetch_input(from);
+          margins |= most - (load<LaneBits>(from) & kMagnitude);
+        } else {
+          margin |= most - (load<std::uint64_t>(from) & kMagnitude);
+        }
+        step(load<T>(from), j, a, b);
+      });
+      store(first + j, a);
+      store(second + j, b);
+    });
+  };
+  Index i = 0;
+  for (; i + 4 <= own.count; i += 4) take.template operator()<4>(own.x + i * own.stride);
+  for (; i < own.count; ++i) take.template operator()<1>(own.x + i * own.stride);
+  unrolled<kLanes>([&](int l) { margin |= margins[l]; });
+  return margin <= kMagnitude;
+}
+
+bool add_to_columns(const ScannedRows& rows, const double* anchor, double* sums, double* squares) {
+  return scan_columns(rows, sums, squares, [&]<class T>(T values, Index j, T& sum, T& square) {
+    const T gap = values - load<T>(anchor + j);
+    sum += gap;
+    square += gap * gap;
   });
 }
 
-void widen_columns(Index count, const double* x, double* low, double* high) {
-  across(count, [&]<class T>(T, Index j) {
-    fetch_ahead(x + j);
-    const T values = load<T>(x + j);
-    store(low + j, lesser(load<T>(low + j), values));
-    store(high + j, greater(load<T>(high + j), values));
+bool widen_columns(const ScannedRows& rows, double* lows, double* highs) {
+  return scan_columns(rows, lows, highs, [&]<class T>(T values, Index, T& low, T& high) {
+    low = lesser(low, values);
+    high = greater(high, values);
   });
 }
 
@@ -142,7 +166,8 @@ OVERTONE_INLINE void slide(Index count, const double* x, const double* taps, Ind
     const Index j = lesser(next, count - kStep);
     Lanes chains[kChains];
     unrolled<kChains>([&](Index c) {
-      fetch_ahead(x + j + c * kLanes);
+      fetch_input(x + j + c * kLanes);
+      fetch_output(out + j + c * kLanes);
       chains[c] = taps[0] * load(x + j + c * kLanes);
     });
     for (Index t = 1; t < width; ++t) {
@@ -157,11 +182,7 @@ void apply_bands(const Band* bands, Index count, const double* taps, const doubl
     const double* from = x + band->input;
     const double* own = taps + band->tap;
     double* to = out + band->output;
-    if (band->count == 1 && band->width == 2) {
-      // Interpolation is made of these alone.
-      fetch_ahead(from);
-      *to = own[0] * from[0] + own[1] * from[1];
-    } else if (band->count >= 8 * kLanes) {
+    if (band->count >= 8 * kLanes) {
       slide<8>(band->count, from, own, band->width, to);
     } else if (band->count >= kLanes) {
       slide<1>(band->count, from, own, band->width, to);
@@ -171,6 +192,21 @@ void apply_bands(const Band* bands, Index count, const double* taps, const doubl
       }
     }
   }
+}
+
+void apply_pairs(const Band* bands, Index count, const double* taps, Index inputs, const double* x,
+                 double* out) {
+  const auto products = [&](Index m) {
+    return load(taps + 2 * m) * make_lanes([&](int l) { return x[Index{bands[m + l / 2].input} + l % 2]; });
+  };
+  Index m = 0;
+  for (Index fetched = 0; m + kLanes <= count; m += kLanes) {
+    for (; fetched * count < (m + kLanes) * inputs; fetched += kLanes) fetch_input(x + fetched);
+    fetch_output(out + m);
+    const Lanes sums = fold<1>(products(m), products(m + kLanes / 2));
+    store(out + m, make_lanes([&](int l) { return sums[2 * l % kLanes + 2 * l / kLanes]; }));
+  }
+  for (; m < count; ++m) out[m] = dot(2, taps + 2 * m, x + bands[m].input);
 }
 
 void subtract_and_scale(Index count, const double* x, double shift, Index terms,
@@ -241,6 +277,7 @@ const StreamKernels StreamKernels::OVERTONE_TABLE = {
     .add_to_columns = cpu::add_to_columns,
     .widen_columns = cpu::widen_columns,
     .apply_bands = cpu::apply_bands,
+.apply_pairs = cpu::apply_pairs,
     .subtract_and_scale = cpu::subtract_and_scale,
     .scale_columns = cpu::scale_columns,
     .standardize_windows = cpu::standardize_windows,
