@@ -104,7 +104,8 @@ struct Robust final : MahalanobisFilter {
 void declare_classical(Declaration<Classical> m) {
   m.describe(
       "Rejects samples far from the mean by Mahalanobis distance, on PCA scores and with the "
-      "sample covariance (divisor n - 1).",
+      "sample covariance (divisor n - 1). The limit assumes normal scores and many samples for "
+      "each component, and otherwise rejects more than the stated share.",
       "Mahalanobis (1936)");
   MahalanobisFilter::declare(
       m, "PCA scores to use. None means a third of the samples, from 2 to 50, up to the rank.");
@@ -115,8 +116,9 @@ void declare_robust(Declaration<Robust> m) {
   m.describe(
       "Rejects samples by their distance from the reweighted minimum covariance determinant "
       "estimate of the PCA scores, which a cluster of outliers cannot mask. It is found by "
-      "FAST-MCD, with nested subsets above 600 samples. The PCA itself is not robust, and with "
-      "few samples for each component more than the stated share is rejected.",
+      "FAST-MCD, with nested subsets above 600 samples. The PCA itself is not robust. The "
+      "limit assumes normal scores and many samples for each component; of a varied set of real "
+      "spectra it can reject a third or more.",
       "Rousseeuw (1984); Rousseeuw and Van Driessen (1999)");
   MahalanobisFilter::declare(
       m, "PCA scores to use. None means a third of the samples, from 2 to 20, up to the rank.");
