@@ -27,6 +27,9 @@ struct CalibrationOptions {
   Index repeats = 1;
   std::string axis_unit;
   std::string signal;
+  /// Lines for Pipeline::parse, tried in place of the search's own. An empty one is no
+  /// preprocessing.
+  Names preprocess;
 };
 
 /// One entry for each spectrum.

@@ -18,22 +18,43 @@ std::optional<LinearModel> fold(const Step& step, const LinearModel& after);
 /// otherwise than new ones has the state `training_mask`.
 Indices fit_mask(const Context& context, Step& filter, const Inputs& training);
 
+/// Augmenters and filters change the training rows, and do nothing to new ones.
+bool acts_on_training_only(const Step& step);
+
 /// Steps that prepare spectra for a model, applied in order.
 ///
 /// Each step learns from what the earlier ones made of the training rows, and sees the axis as
-/// they left it. Augmenters and filters change the training rows and do nothing to new ones.
+/// they left it.
 class Pipeline {
  public:
+  /// From a line such as "snv | savgol(window_length=15, deriv=1)"; see docs/preprocessing.md.
+  static Pipeline parse(std::string_view line);
+  /// The line that `parse` makes the same steps of. Parameters at their defaults are left out.
+  std::string line() const;
+
   Pipeline& add(std::unique_ptr<Step> step);
   const std::vector<std::unique_ptr<Step>>& steps() const { return steps_; }
+  Index size() const { return std::ssize(steps_); }
   /// Whether the result for one row depends on the other training rows.
-  bool learns() const;
+  bool learns() const { return fixed_steps() < size(); }
+  /// How many steps come before the first that learns.
+  Index fixed_steps() const;
   /// The same steps and parameters, unfitted.
   Pipeline fresh_copy() const;
+  /// The steps from `first` up to, but not including, `last`, with all that they have learned.
+  Pipeline part(Index first, Index last) const;
 
   /// Fits every step and returns the training data as a model should see them.
   OwnedInputs fit_transform(const Context& context, OwnedInputs training);
   Matrix transform(const Context& context, MatrixView spectra) const;
+  /// The same in blocks of rows that stay in cache. `take` gets each block's first row number and
+  /// its result, on several threads at once, and may get a row again.
+  void transform_blocks(const Context& context, MatrixView spectra,
+                        const std::function<void(Index, MatrixView)>& take) const;
+  /// Where the fitted steps' output columns lie on `axis`; empty if they are not channels.
+  Vector output_axis(Span axis) const;
+  /// Folds the linear steps at the end into a model of the output, and returns how many are left.
+  Index fold_into(LinearModel& model) const;
 
  private:
   std::vector<std::unique_ptr<Step>> steps_;

@@ -99,4 +99,10 @@ Inputs to_inputs(const nb::dict& arrays) {
   return inputs;
 }
 
+Pipeline to_pipeline(const nb::list& steps) {
+  Pipeline pipeline;
+  for (const nb::handle step : steps) pipeline.add(restore_step(to_value(step)));
+  return pipeline;
+}
+
 }  // namespace overtone::python

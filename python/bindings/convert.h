@@ -5,7 +5,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include "overtone/inputs.h"
+#include "overtone/pipeline.h"
 
 namespace overtone::python {
 
@@ -30,5 +30,7 @@ std::span<const T> span_of(const Array<T, 1>& array) {
 /// From a dict of two-dimensional arrays, which must outlive the result. It may also hold `classes`
 /// and `draw`.
 Inputs to_inputs(const nb::dict& arrays);
+/// From a list of stored steps.
+Pipeline to_pipeline(const nb::list& steps);
 
 }  // namespace overtone::python

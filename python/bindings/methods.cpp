@@ -3,7 +3,7 @@
 
 #include "bindings.h"
 #include "call.h"
-#include "overtone/pipeline.h"
+#include "core/checks.h"
 
 namespace overtone::python {
 namespace {
@@ -88,6 +88,13 @@ void bind_methods(nb::module_& module) {
                return operation == "mask" ? Value(fit_mask(context, step, inputs))
                                           : step.fit_and_apply(operation, context, inputs);
              }));
+           })
+      .def("check_spectra",
+           [](const Step& step, const Array<double, 2>& x) {
+             require(view_of(x).cols == step.n_features(), "X has ", x.shape(1), " features, but ",
+                     step.info().class_name, " is expecting ", step.n_features(),
+                     " features as input");
+             check_inputs({}, Inputs(view_of(x)), true);
            })
       .def("fold",
            [](const Step& step, const Array<double, 1>& coefficients, double intercept) {

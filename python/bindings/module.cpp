@@ -43,6 +43,7 @@ void bind(nb::module_& module) {
   module.def("default_threads", &default_threads);
   module.def("set_default_threads", &set_default_threads);
   bind_methods(module);
+  bind_pipelines(module);
   bind_workflow(module);
 }
 

@@ -27,8 +27,7 @@ nb::object score(nb::object settings, const nb::dict& arrays, const Array<bool, 
 nb::object validate(nb::object settings, const nb::dict& arrays, const Array<Index, 1>& folds,
                     Index max_components, const nb::list& steps, bool scale) {
   const Inputs inputs = to_inputs(arrays);
-  Pipeline pipeline;
-  for (const nb::handle step : steps) pipeline.add(restore_step(to_value(step)));
+  const Pipeline pipeline = to_pipeline(steps);
   CrossValidation result = Call(std::move(settings)).run([&](const Context& context) {
     return cross_validate(context, inputs, span_of(folds), max_components, pipeline, scale);
   });
@@ -56,7 +55,8 @@ Calibration search(nb::object settings, const nb::dict& arrays, const nb::dict& 
                                    .max_components = named.at("max_components").as<Index>(),
                                    .repeats = named.at("repeats").as<Index>(),
                                    .axis_unit = named.at("axis_unit").as<std::string>(),
-                                   .signal = named.at("signal").as<std::string>()};
+                                   .signal = named.at("signal").as<std::string>(),
+                                   .preprocess = named.at("preprocess").as<Names>()};
   return Call(std::move(settings)).run([&](const Context& context) {
     return calibrate(context, inputs, options);
   });

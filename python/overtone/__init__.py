@@ -18,6 +18,7 @@ from ._validation import (
 
 if TYPE_CHECKING:
     from . import augment, diagnostics, models, outliers, preprocess, select, split, transfer
+    from ._pipeline import Pipeline
     from .io import Dataset, ReadError, read
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "DeviceError",
     "KernelCall",
     "OvertoneWarning",
+    "Pipeline",
     "PredictionStatistics",
     "ReadError",
     "Recipe",
@@ -62,6 +64,8 @@ def __getattr__(name: str) -> Any:
     # The families import scikit-learn and the reader pandas, which take longer than a calibration.
     if name in ("Dataset", "ReadError", "read"):
         return getattr(importlib.import_module(".io", __name__), name)
+    if name == "Pipeline":
+        return importlib.import_module("._pipeline", __name__).Pipeline
     if name in __all__:
         return importlib.import_module(f".{name}", __name__)
     raise AttributeError(f"module 'overtone' has no attribute {name!r}")

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _arrays
 from ._arrays import Flags, Floats, Integers
 from ._call import Progress, Settings
+from ._lines import alternatives
 from ._measured import Measured, measured
 from ._native import core
 
@@ -34,7 +35,7 @@ class Assessment:
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """One candidate of the search: PLS on channels `start` to `end` - 1 after `preprocessing`.
+    """One candidate of the search: PLS on columns `start` to `end` - 1 after `preprocessing`.
 
     `rmsecv` chose among the recipes and is therefore optimistic. `curve` holds it for every
     component count from zero. `weight` is the recipe's share of the model.
@@ -78,20 +79,23 @@ class Calibration:
     notes : list of str
         Every warning that the search gave.
     recipes : list of Recipe
-        All that were tried, best first.
+        All that were tried, best first. Plain PLS is last if it was only tried for comparison.
     suspects : list of Suspect
         Worst first. None was left out of the model.
     reference, held_out, plain_held_out, held_out_t2, held_out_q, fold_ids : arrays of shape (n,)
         Each calibration sample's reference value, and its outer-loop results in the first repeat.
-    coefficients : dict of arrays of shape (channels,)
-        The prediction is `intercept` plus each of these times the spectrum: as it is for "raw",
-        after SNV for "snv".
+    coefficients : dict of arrays
+        The prediction is `intercept` plus each of these times the spectrum: as it is for "raw", and
+        otherwise after the steps that the key names, such as "snv". Linear steps are folded in.
+    coefficient_axes : dict of arrays or None
+        Where each of those lies: in wavelengths, or without them in channels counted from zero.
+        None if the steps give something other than channels.
     mean_spectrum : array of shape (channels,)
     duplicates : int
         Exact copies of other spectra, which were kept in their originals' folds.
-    n_features, wavelengths, axis_unit, signal, target, ids, groups, strategy, max_components, \
-random_state
-        As given to `calibrate`. Ids and groups are text.
+    n_features, wavelengths, axis_unit, signal, target, ids, groups, preprocess, strategy, \
+max_components, random_state
+        As given to `calibrate`. Ids and groups are text, and `preprocess` is a list of lines.
     """
 
     def __init__(self, stored: dict[str, Any]) -> None:
@@ -121,11 +125,14 @@ random_state
         self.signal: str | None = stored["signal"] or None
         self.intercept: float = stored["intercept"]
         self.mean_spectrum: Floats = stored["domain"]["mean"]
-        self.coefficients: dict[str, Floats] = {
-            " | ".join(step["method"].removeprefix("pp_") for step in branch["steps"])
-            or "raw": branch["coefficients"]
-            for branch in stored["branches"]
+        branches = {branch["line"] or "raw": branch for branch in stored["branches"]}
+        self.coefficients: dict[str, Floats] = {k: b["coefficients"] for k, b in branches.items()}
+        self.coefficient_axes: dict[str, Floats | None] = {
+            name: branch["axis"] if len(branch["axis"]) else None
+            for name, branch in branches.items()
         }
+        self.preprocess: list[str] | None = summary.get("preprocess") or None
+        self._candidates: int = summary.get("candidates", len(summary["recipes"]))
         self.target: str | None = metadata.get("target")
         self.groups: list[str] | None = metadata.get("groups")
         self.ids: list[str] = metadata.get("ids") or [
@@ -232,6 +239,7 @@ def calibrate(
     random_state: int | None = 0,
     device: str = "auto",
     *,
+    preprocess: Any = None,
     strategy: str = "blend",
     folds: int | None = None,
     max_components: int = 20,
@@ -256,6 +264,10 @@ def calibrate(
     random_state : int
         Seed for dealing the folds. The order of the rows does not affect them.
     device : "auto", "cpu", "cuda" or "scalar"
+    preprocess : str, list of methods, Pipeline, or a list of these
+        Steps to use in place of those that the search would try, such as "snv | detrend". Several
+        pipelines are weighed against each other; "none" is one. Steps that learn are refitted in
+        every fold, which takes longer.
     strategy : "blend" or "best"
         Weigh every recipe by its error, or keep the single best.
     folds : int from 3 to 20, or None
@@ -287,6 +299,7 @@ def calibrate(
         "columns": given.names,
     }
     options = {
+        "preprocess": alternatives(preprocess),
         "strategy": str(strategy),
         "folds": 0 if folds is None else _arrays.whole_number("folds", folds, 3),
         "max_components": _arrays.whole_number("max_components", max_components, 1),

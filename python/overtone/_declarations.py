@@ -47,6 +47,8 @@ def annotation(field: Info, array: str = "ArrayLike") -> str:
 
 
 def base_names(info: Info) -> list[str]:
+    if info["kind"] == "augmenter" and all(field["name"] != "y" for field in info["inputs"]):
+        return ["SpectrumAugmenter"]
     names = [BASES[info["kind"]]] if info["kind"] in BASES else []
     transforms = any(operation["name"] == "transform" for operation in info["operations"])
     if transforms and info["kind"] != "selector":
@@ -172,6 +174,6 @@ def stub(family: list[Info]) -> str:
         "from typing import Any",
         "from numpy.typing import ArrayLike, NDArray",
         "from ._estimator import Estimator",
-        f"from ._kinds import {', '.join(BASES.values())}, Transformer",
+        f"from ._kinds import {', '.join(BASES.values())}, SpectrumAugmenter, Transformer",
     ]
     return "\n".join([*header, *(line for info in family for line in _class_stub(info)), ""])

@@ -24,7 +24,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file that `overtone.load` opens."""
-        core.write_model(path, "step", {**self._fitted().store(), "metadata": self._metadata})
+        core.write_model(path, "step", self._stored())
 
     @property
     def n_features_in_(self) -> int:
@@ -64,6 +64,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if self._step is None:
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet; call fit first.")
         return self._step
+
+    def _stored(self) -> dict[str, Any]:
+        return {**self._fitted().store(), "metadata": self._metadata}
+
+    def _operation(self, name: str) -> Info:
+        operations: list[Info] = self._info["operations"]
+        return next(entry for entry in operations if entry["name"] == name)
 
     def _required_input(self) -> str | None:
         return next((field["name"] for field in self._info["inputs"] if field["required"]), None)
@@ -109,6 +116,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._step, self._metadata = step, metadata
 
     def _fit_and_apply(self, operation: str, X: Any, y: Any, **others: Any) -> Any:
+        if unknown := others.keys() - {field["name"] for field in self._info["inputs"]}:
+            raise TypeError(f"{type(self).__name__} takes no input named {min(unknown)!r}")
         step, inputs, metadata = self._prepare(X, y, **others)
         result = step.fit_and_apply(operation, Settings(progress=None), inputs)
         self._step, self._metadata = step, metadata

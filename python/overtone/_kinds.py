@@ -17,28 +17,49 @@ from ._declarations import Info
 from ._estimator import Estimator
 
 
-def _class_inputs(y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+def class_inputs(y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
     labels, codes = _arrays.encode("y", y)
     metadata["classes"] = labels.tolist()
     return {"y": _arrays.columns("y", codes), "classes": [str(label) for label in labels]}
 
 
+def holds_classes(y: Any) -> bool:
+    """Whether y is text, flags or categories. Whole numbers count as numbers."""
+    labels = np.asarray(y)
+    text = labels.dtype.kind == "O" and any(isinstance(label, str) for label in labels.flat)
+    return text or labels.dtype.kind in "USb" or str(getattr(y, "dtype", "")) == "category"
+
+
+def _input_names(step: Estimator, given: ArrayLike | None) -> NDArray[Any]:
+    width = step.n_features_in_
+    known = step._metadata.get("columns") or [f"x{place}" for place in range(width)]
+    names = np.array(known if given is None else given, dtype=object)
+    if len(names) != width:
+        raise ValueError(f"input_features should have length equal to {width}")
+    return names
+
+
 class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
     """Has `transform`."""
 
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **inputs: Any) -> Any:
+        """Fit, and transform the same samples."""
+        if self._info["kind"] != "transformer":
+            return super().fit_transform(X, y, **inputs)
+        return self._fit_and_apply("transform", X, y, **inputs)
+
+    def _keeps_names(self) -> bool:
+        return self._operation("transform")["shape"][1] in ("features", "kept")
+
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
         """The input's names where channels are kept or changed in place, and otherwise new ones."""
-        width = self.n_features_in_
-        known = self._metadata.get("columns") or [f"x{place}" for place in range(width)]
-        names = np.array(known if input_features is None else input_features, dtype=object)
-        if len(names) != width:
-            raise ValueError(f"input_features should have length equal to {width}")
-        transform = next(op for op in self._info["operations"] if op["name"] == "transform")
+        names = _input_names(self, input_features)
+        transform = self._operation("transform")
         if transform["shape"][1] == "features":
             return names
         if transform["shape"][1] == "kept":
             return names.compress(self._step.state("support"))
-        count = self._apply(transform, np.zeros((1, width))).shape[1]
+        count = self._apply(transform, np.zeros((1, len(names)))).shape[1]
         prefix = type(self).__name__.lower()
         return np.array([f"{prefix}{place}" for place in range(count)], dtype=object)
 
@@ -64,9 +85,9 @@ class Selector(Transformer):
 class Filter(Estimator):
     """Says which samples to keep."""
 
-    def fit_mask(self, X: ArrayLike, y: ArrayLike | None = None) -> Flags:
+    def fit_mask(self, X: ArrayLike, y: ArrayLike | None = None, **inputs: Any) -> Flags:
         """Fit, and say which of these same samples are kept. `mask` is for new ones."""
-        kept: Flags = self._fit_and_apply("mask", X, y).astype(bool)
+        kept: Flags = self._fit_and_apply("mask", X, y, **inputs).astype(bool)
         return kept
 
 
@@ -90,7 +111,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             warnings.warn(message, DataConversionWarning, stacklevel=5)
         if labels.dtype.kind == "c":
             raise ValueError("Complex data not supported")
-        inputs = _class_inputs(labels, metadata)
+        inputs = class_inputs(labels, metadata)
         if any(isinstance(label, float) and label % 1 != 0 for label in metadata["classes"]):
             raise ValueError("y must hold class labels, but has continuous or infinite values")
         return inputs
@@ -107,11 +128,7 @@ class _OnGivenSamples(Estimator):
     """Works on the samples of each call, and takes y as classes if it is not numbers."""
 
     def _response(self, y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
-        labels = np.asarray(y)
-        text = labels.dtype.kind == "O" and any(isinstance(label, str) for label in labels.flat)
-        if text or labels.dtype.kind in "USb" or str(getattr(y, "dtype", "")) == "category":
-            return _class_inputs(labels, metadata)
-        return super()._response(y, metadata)
+        return class_inputs(y, metadata) if holds_classes(y) else super()._response(y, metadata)
 
     def _run(self, operation: str, X: Any, y: Any, draw: int = 0, **others: Any) -> Any:
         step, inputs, _ = self._prepare(X, y, **others)
@@ -175,3 +192,26 @@ class Augmenter(_OnGivenSamples):
         if new_y is not None and np.ndim(y) == 1 and new_y.shape[1] == 1:  # type: ignore[arg-type]
             new_y = new_y.ravel()
         return Augmented(result.pop("X"), new_y, result.pop("parents"), result)
+
+
+class SpectrumAugmenter(TransformerMixin, Augmenter):  # type: ignore[misc]
+    """Leaves y alone, so that it can stand in scikit-learn's own Pipeline.
+
+    That cannot add rows, so there the altered copies replace the training spectra.
+    """
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **inputs: Any) -> Floats:
+        """Fit, and return an altered copy of each training spectrum: draw 0 of `augment`."""
+        altered: Floats = self._fit_and_apply("augment", X, None, **inputs)["X"]
+        return altered
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """New spectra as they are: an augmenter does nothing at prediction."""
+        step = self._fitted()
+        spectra = _arrays.spectra_by_name(X, self._metadata.get("columns"))
+        step.check_spectra(spectra)
+        return spectra.copy()
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
+        """The input's names."""
+        return _input_names(self, input_features)

@@ -7,6 +7,8 @@ from . import _declarations
 from ._calibration import Calibration
 from ._native import core
 
+_KINDS = ("calibration", "pipeline", "step")
+
 
 def methods() -> list[str]:
     """The name of every method, sorted."""
@@ -26,17 +28,18 @@ def create(name: str, /, **parameters: Any) -> Any:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The calibration or fitted method in a model file. Loading never refits or runs code."""
+    """The calibration, pipeline or method in a model file. Loading never refits or runs code."""
     root = core.read_model(path)
     try:
         kind = root.get("kind") if isinstance(root, dict) else None
-        if kind not in ("calibration", "step") or not isinstance(root.get("content"), dict):
+        if kind not in _KINDS or not isinstance(root.get("content"), dict):
             raise ValueError(f"it holds a model of the unknown kind {kind!r}; upgrade overtone")
         if kind == "calibration":
             return Calibration(root["content"])
         from ._classes import restore
+        from ._pipeline import restore_pipeline
 
-        return restore(root["content"])
+        return (restore if kind == "step" else restore_pipeline)(root["content"])
     except (KeyError, TypeError) as error:
         raise ValueError(
             f"cannot load {os.fspath(path)}: an entry is missing or wrong: {error}"

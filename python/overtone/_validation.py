@@ -1,6 +1,5 @@
 """Cross-validation, and figures of merit."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 from . import _arrays
 from ._arrays import Floats, Integers
 from ._call import Progress, Settings
+from ._lines import stored_steps
 from ._native import core
 
 
@@ -119,7 +119,7 @@ def cross_validate(
     folds: Any = None,
     max_components: int = 15,
     *,
-    steps: Sequence[Any] = (),
+    steps: Any = (),
     scale: bool = False,
     wavelengths: ArrayLike | None = None,
     groups: ArrayLike | None = None,
@@ -130,9 +130,9 @@ def cross_validate(
 ) -> CrossValidation:
     """Cross-validate PLS at every component count.
 
-    `steps` are overtone methods that prepare the spectra; copies of them are fitted anew on each
-    fold's training samples. `scale` autoscales within each fold. The other parameters are those of
-    `score_subsets`.
+    `steps` prepare the spectra: a line such as "snv | detrend", or a list of overtone methods.
+    Copies of them are fitted anew on each fold's training samples. `scale` autoscales within each
+    fold. The other parameters are those of `score_subsets`.
     """
     settings = Settings(device, random_state, progress)
     response = _arrays.floats("y", y)
@@ -140,16 +140,14 @@ def cross_validate(
         y=response, groups=groups, sample_weight=sample_weight, wavelengths=wavelengths
     )
     inputs["X"] = _arrays.spectra(X)
-    for step in steps:
-        if isinstance(step, type) or not hasattr(step, "_new_step"):
-            raise TypeError(f"steps must be instances of overtone methods; got {step!r}")
+    stored = stored_steps(steps)
     ids = _fold_ids(folds, inputs, settings.seed)
     rmse, predictions, best = core.cross_validate(
         settings,
         inputs,
         ids,
         _arrays.whole_number("max_components", max_components, 1),
-        [step._new_step().store() for step in steps],
+        stored,
         bool(scale),
     )
     rmse = rmse[0] if response.ndim == 1 else rmse

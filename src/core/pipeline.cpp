@@ -1,21 +1,34 @@
 #include "overtone/pipeline.h"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
+#include "core/parallel.h"
 #include "overtone/error.h"
 
 namespace overtone {
 namespace {
 
-bool acts_on_training_only(const Step& step) {
-  return step.info().kind == Kind::kAugmenter || step.info().kind == Kind::kFilter;
-}
+/// Notes a warning without passing it on.
+class Listener final : public Observer {
+ public:
+  explicit Listener(Observer* outer) : outer_(outer) {}
+  bool cancelled() override { return outer_ != nullptr && outer_->cancelled(); }
+  void warning(const std::string& /*message*/) override { heard = true; }
+  std::atomic<bool> heard = false;
+
+ private:
+  Observer* outer_;
+};
+
+Indices take_flags(Value mask) { return std::move(std::get<IntegerArray>(mask.content()).values); }
 
 OwnedInputs filtered(const Context& context, Step& step, const Inputs& inputs) {
-  const auto keep = fit_mask(context, step, inputs);
+  const Indices keep = fit_mask(context, step, inputs);
   Indices rows = index_range(0, inputs.X().rows);
   std::erase_if(rows, [&](Index i) { return keep[i] == 0; });
+  require(!rows.empty(), step.info().name, " rejects all ", keep.size(), " training samples");
   return {inputs, rows};
 }
 
@@ -41,6 +54,10 @@ OwnedInputs augmented(const Context& context, Step& step, const Inputs& inputs) 
 
 }  // namespace
 
+bool acts_on_training_only(const Step& step) {
+  return step.info().kind == Kind::kAugmenter || step.info().kind == Kind::kFilter;
+}
+
 std::optional<LinearModel> fold(const Step& step, const LinearModel& after) {
   if (acts_on_training_only(step)) return after;
   require(step.fitted(), step.info().name, " is not fitted");
@@ -65,9 +82,9 @@ std::optional<LinearModel> fold(const Step& step, const LinearModel& after) {
 Indices fit_mask(const Context& context, Step& filter, const Inputs& training) {
   filter.fit(context, training);
   for (const StateInfo& field : filter.info().state) {
-    if (field.name == "training_mask") return field.get(filter).as<Indices>();
+    if (field.name == "training_mask") return take_flags(field.get(filter));
   }
-  return filter.apply("mask", context, training).as<Indices>();
+  return take_flags(filter.apply("mask", context, training));
 }
 
 Pipeline& Pipeline::add(std::unique_ptr<Step> step) {
@@ -78,9 +95,11 @@ Pipeline& Pipeline::add(std::unique_ptr<Step> step) {
   return *this;
 }
 
-bool Pipeline::learns() const {
-  return std::ranges::any_of(
-      steps_, [](const auto& step) { return step->info().learns || acts_on_training_only(*step); });
+Index Pipeline::fixed_steps() const {
+  const auto learns = [](const auto& step) {
+    return step->info().learns || acts_on_training_only(*step);
+  };
+  return std::ranges::find_if(steps_, learns) - steps_.begin();
 }
 
 Pipeline Pipeline::fresh_copy() const {
@@ -89,12 +108,22 @@ Pipeline Pipeline::fresh_copy() const {
   return copy;
 }
 
+Pipeline Pipeline::part(Index first, Index last) const {
+  require(0 <= first && first <= last && last <= size(), "a pipeline of ", size(),
+          " steps has no part from ", first, " to ", last);
+  Pipeline copy;
+  for (Index i = first; i < last; ++i) copy.add(restore_step(steps_[i]->store()));
+  return copy;
+}
+
 OwnedInputs Pipeline::fit_transform(const Context& context, OwnedInputs training) {
+  std::uint64_t draw = 0;
   for (const auto& step : steps_) {
-    const Inputs inputs = training.view();
+    Inputs inputs = training.view();
     if (step->info().kind == Kind::kFilter) {
       training = filtered(context, *step, inputs);
     } else if (step->info().kind == Kind::kAugmenter) {
+      inputs.draw = draw++;
       training = augmented(context, *step, inputs);
     } else {
       Matrix spectra = step->fit_and_apply("transform", context, inputs).take_matrix();
@@ -109,12 +138,57 @@ OwnedInputs Pipeline::fit_transform(const Context& context, OwnedInputs training
 }
 
 Matrix Pipeline::transform(const Context& context, MatrixView spectra) const {
-  Matrix current(spectra);
+  std::optional<Matrix> current;
   for (const auto& step : steps_) {
     if (acts_on_training_only(*step)) continue;
-    current = step->apply("transform", context, Inputs(current)).take_matrix();
+    const Inputs inputs(current ? current->view() : spectra);
+    current = step->apply("transform", context, inputs).take_matrix();
+  }
+  return current ? std::move(*current) : Matrix(spectra);
+}
+
+void Pipeline::transform_blocks(const Context& context, MatrixView spectra,
+                                const std::function<void(Index, MatrixView)>& take) const {
+  // Some steps work on up to 16 rows side by side.
+  const Index grain = round_up(ceil_div(row_grain(spectra.cols), 8), 16);
+  Listener listener(context.observer);
+  Context own = context;
+  own.observer = &listener;
+  std::atomic<bool> refused = false;
+  parallel_ranges(context, spectra.rows, grain, [&](Index first, Index last) {
+    const MatrixView block = spectra.row_range(first, last - first);
+    if (steps_.empty()) return take(first, block);
+    Matrix result;
+    try {
+      if (!refused) result = transform(own, block);
+    } catch (const InvalidInput&) {
+      refused = true;
+    }
+    if (!refused) take(first, result);
+  });
+  // A message from a block would number and count that block's rows alone.
+  if (refused || listener.heard) take(0, transform(context, spectra));
+}
+
+Vector Pipeline::output_axis(Span axis) const {
+  Vector current(axis.begin(), axis.end());
+  for (const auto& step : steps_) {
+    if (current.empty() || acts_on_training_only(*step)) continue;
+    require(std::ssize(current) == step->n_features(), step->info().name, " was fitted on ",
+            step->n_features(), " channels, not ", current.size());
+    current = step->output_axis(current);
   }
   return current;
+}
+
+Index Pipeline::fold_into(LinearModel& model) const {
+  Index left = size();
+  for (; left > 0; --left) {
+    std::optional<LinearModel> folded = fold(*steps_[left - 1], model);
+    if (!folded) break;
+    model = std::move(*folded);
+  }
+  return left;
 }
 
 }  // namespace overtone

@@ -29,6 +29,15 @@ Inputs declared_inputs(const MethodInfo& info, const Inputs& given) {
   return kept;
 }
 
+Inputs first_row(Inputs inputs) {
+  for (const std::string& name : inputs.names()) {
+    const MatrixView values = inputs.get(name);
+    if (name != "wavelengths")
+      inputs.set(name, values.row_range(0, std::min<Index>(values.rows, 1)));
+  }
+  return inputs;
+}
+
 void check_for_fitting(const MethodInfo& info, const Context& context, const Inputs& inputs) {
   for (const InputInfo& input : info.inputs) {
     require(!input.required || inputs.has(input.name), "requires ", input.name,
@@ -94,8 +103,11 @@ Value Step::apply(std::string_view operation, const Context& context, const Inpu
 
 Value Step::fit_and_apply(std::string_view operation, const Context& context,
                           const Inputs& inputs) {
-  fit(context, inputs);
-  return run(operation, context, inputs, true);
+  const OperationInfo* declared = info().find_operation(operation);
+  const bool one_row_serves = !info().learns && info().minimum_samples == 1 &&
+                              declared != nullptr && declared->scans_spectra;
+  fit(context, one_row_serves ? first_row(inputs) : inputs);
+  return run(operation, context, inputs, !one_row_serves);
 }
 
 Value Step::run(std::string_view operation, const Context& context, const Inputs& inputs,

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Index kMostFolds = 20;
 constexpr Index kMostRepeats = 100;
+constexpr Index kMostLines = 1000;
 
 void check_request(const Context& context, const Inputs& inputs,
                    const CalibrationOptions& options) {
@@ -23,6 +24,8 @@ void check_request(const Context& context, const Inputs& inputs,
           options.max_components);
   require(options.repeats >= 1 && options.repeats <= kMostRepeats, "repeats must be from 1 to ",
           kMostRepeats, "; got ", options.repeats);
+  require(std::ssize(options.preprocess) <= kMostLines, "preprocess may have at most ", kMostLines,
+          " lines; got ", options.preprocess.size());
   require(inputs.y().cols == 1, "calibration takes one response; y has ", inputs.y().cols,
           " columns");
   require(!inputs.has("sample_weight"), "calibration does not take sample weights");
@@ -34,17 +37,24 @@ Vector errors_of(Vector predicted, Span y) {
   return predicted;
 }
 
+Branch empty_branch(const Recipe& recipe) {
+  const Pipeline& start = recipe.preparation->start();
+  Branch branch{Pipeline(), Vector(recipe.model.coefficients.size(), 0.0), start.line()};
+  for (const auto& step : start.steps()) {
+    if (!acts_on_training_only(*step)) branch.steps.add(restore_step(step->store()));
+  }
+  return branch;
+}
+
 void blend_recipes(const Search& search, Calibration::Parts& parts) {
-  for (const bool snv : {false, true}) {
-    std::optional<Branch> branch;
-    for (const Recipe& recipe : search.recipes()) {
-      if (recipe.preparation->snv() != snv || recipe.weight == 0) continue;
-      if (!branch) branch = Branch{recipe.preparation->start(), Vector(parts.n_features, 0.0)};
-      for (Index j = 0; j < parts.n_features; ++j)
-        branch->coefficients[j] += recipe.weight * recipe.coefficients[j];
-      parts.intercept += recipe.weight * recipe.intercept;
-    }
-    if (branch) parts.branches.push_back(std::move(*branch));
+  std::vector<Branch>& branches = parts.branches;
+  for (const Recipe& recipe : search.recipes()) {
+    if (recipe.weight == 0) continue;
+    auto branch = std::ranges::find(branches, recipe.preparation->start().line(), &Branch::line);
+    if (branch == branches.end()) branch = branches.insert(branch, empty_branch(recipe));
+    for (std::size_t j = 0; j < branch->coefficients.size(); ++j)
+      branch->coefficients[j] += recipe.weight * recipe.model.coefficients[j];
+    parts.intercept += recipe.weight * recipe.model.intercept;
   }
 }
 
@@ -61,21 +71,18 @@ std::vector<PlsFit> raw_models(const Context& context, const Inputs& inputs, con
                            .tolerance = kSearchTolerance});
 }
 
-List describe_recipes(const Search& search, Span given_axis) {
+/// The best first, and last any that is only there for comparison.
+List describe_recipes(const Search& search) {
   Vector errors;
   for (const Recipe& recipe : search.recipes()) errors.push_back(recipe.rmse());
+  if (search.candidates().size() < errors.size()) errors[0] = INFINITY;
   List out;
   for (const Index i : ascending_order(errors)) {
     const Recipe& recipe = search.recipes()[i];
     const Preparation& preparation = *recipe.preparation;
-    const Span axis = preparation.axis().empty() ? given_axis : preparation.axis();
+    const Span axis = preparation.axis();
     const auto position = [&](Index j) { return axis.empty() ? Value() : Value(axis[j]); };
-    std::string steps = preparation.snv() ? "snv" : "";
-    if (preparation.deriv() > 0) {
-      steps += text(steps.empty() ? "" : " | ", "savgol(window_length=", preparation.window(),
-                    ", deriv=", preparation.deriv(), ")");
-    }
-    out.emplace_back(Record{{"preprocessing", steps},
+    out.emplace_back(Record{{"preprocessing", preparation.steps().line()},
                             {"start", recipe.region.first},
                             {"end", recipe.region.last},
                             {"first_wavelength", position(recipe.region.first)},
@@ -178,7 +185,9 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
   summary.set("held_out_t2", held_out.t2);
   summary.set("held_out_q", held_out.q);
   summary.set("suspects", find_suspects(errors, y, parts.domain, held_out));
-  summary.set("recipes", describe_recipes(search, axis));
+  summary.set("recipes", describe_recipes(search));
+  summary.set("candidates", std::ssize(search.candidates()));
+  summary.set("preprocess", options.preprocess);
   return Calibration(std::move(parts));
 }
 

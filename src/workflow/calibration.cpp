@@ -2,7 +2,6 @@
 
 #include "core/axis.h"
 #include "core/checks.h"
-#include "core/parallel.h"
 #include "engine/rows.h"
 #include "overtone/model_file.h"
 #include "workflow/calibration_parts.h"
@@ -18,13 +17,25 @@ void check_same(const char* what, const std::string& stored, const std::string& 
           "the model's ", what, " is '", stored, "', but that of the spectra is '", given, "'");
 }
 
-Branch restore_branch(const Record& stored, Index n_features) {
+Branch restore_branch(const Record& stored) {
   Branch branch{.coefficients = stored.at("coefficients").as<Vector>()};
   for (const Value& step : stored.at("steps").list()) branch.steps.add(restore_step(step));
-  const Index width = branch.steps.transform({}, Matrix(1, n_features)).cols();
+  const Value* line = stored.find("line");
+  branch.line = line != nullptr ? line->as<std::string>() : branch.steps.line();
+  return branch;
+}
+
+void check_width(const Branch& branch, Index width) {
   require(std::ssize(branch.coefficients) == width, "a branch has ", branch.coefficients.size(),
           " coefficients for ", width, " channels");
-  return branch;
+}
+
+/// Where a branch's coefficients lie: on the model's axis, or else among its channels, counted from
+/// zero. Empty if its steps give something other than channels.
+Vector branch_axis(const Branch& branch, const Calibration::Parts& parts) {
+  const Indices places = index_range(0, parts.n_features);
+  const Vector& axis = parts.measurement.wavelengths;
+  return branch.steps.output_axis(axis.empty() ? Vector(places.begin(), places.end()) : axis);
 }
 
 }  // namespace
@@ -59,13 +70,15 @@ Vector Calibration::predict(const Context& context, MatrixView spectra) const {
   check_finite(context, spectra, "X");
   const VectorOps ops(context);
   Vector values(spectra.rows, parts_->intercept);
-  parallel_ranges(context, spectra.rows, row_grain(spectra.cols), [&](Index first, Index last) {
-    for (const Branch& branch : parts_->branches) {
-      const Matrix seen = branch.steps.transform(context, spectra.row_range(first, last - first));
-      for (Index i = first; i < last; ++i)
-        values[i] += ops.dot(seen.row(i - first), branch.coefficients);
-    }
-  });
+  Vector shares(spectra.rows);
+  for (const Branch& branch : parts_->branches) {
+    branch.steps.transform_blocks(context, spectra, [&](Index first, MatrixView seen) {
+      check_width(branch, seen.cols);
+      for (Index i = 0; i < seen.rows; ++i)
+        shares[first + i] = ops.dot(seen.row(i), branch.coefficients);
+    });
+    ops.add(1, shares, values.data());
+  }
   return values;
 }
 
@@ -94,7 +107,10 @@ Value Calibration::store() const {
   for (const Branch& branch : parts_->branches) {
     List steps;
     for (const auto& step : branch.steps.steps()) steps.push_back(step->store());
-    branches.emplace_back(Record{{"steps", steps}, {"coefficients", branch.coefficients}});
+    branches.emplace_back(Record{{"steps", steps},
+                                 {"coefficients", branch.coefficients},
+                                 {"line", branch.line},
+                                 {"axis", branch_axis(branch, *parts_)}});
   }
   const Measurement& own = measurement();
   return Record{{"version", kCalibrationVersion},
@@ -129,7 +145,9 @@ Calibration Calibration::restore(const Value& stored) {
   parts.domain = Domain::restore(record.at("domain").record(), shapes);
   parts.errors = HeldOutSizes::restore(record.at("errors"), shapes);
   for (const Value& branch : record.at("branches").list()) {
-    parts.branches.push_back(restore_branch(branch.record(), parts.n_features));
+    parts.branches.push_back(restore_branch(branch.record()));
+    const Vector axis = branch_axis(parts.branches.back(), parts);
+    if (!axis.empty()) check_width(parts.branches.back(), std::ssize(axis));
   }
   Calibration calibration(std::move(parts));
   calibration.metadata = record.at("metadata").record();

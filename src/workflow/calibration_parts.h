@@ -10,6 +10,8 @@ namespace overtone {
 struct Branch {
   Pipeline steps;
   Vector coefficients;
+  /// The steps as they were fitted, with any augmenters and filters, which are not kept.
+  std::string line;
 };
 
 struct Calibration::Parts {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/muted.h"
 #include "core/statistics.h"
 
 namespace overtone {
@@ -14,6 +15,26 @@ constexpr Index kBlocks = 5;
 constexpr Index kDealings = 12;
 /// Blocked folds lose a little on most data, since they leave ranges of the response untrained.
 constexpr double kMuchWorse = 1.2;
+
+double batch_rmse(const Context& context, PlsProblem problem, Index components) {
+  const Index width = problem.x.cols;
+  return PlsBatch(context, std::move(problem)).rmse(1, [&](Index, Variant& variant) {
+    variant.use_columns(0, width);
+  })[0][components];
+}
+
+double refitted_rmse(const Context& context, const Refitting& refitting, const PlsProblem& problem,
+                     const Recipe& recipe) {
+  Vector errors;
+  for (Index s = 0; s < problem.plan.size(); ++s) {
+    const std::vector<Matrix> curves =
+        refitting.predict(context, problem.plan, s, {recipe.region}, recipe.preparation->width());
+    for (Index i = 0; const Index row : problem.plan.test_rows(s)) {
+      errors.push_back(curves[0][i++][recipe.components] - problem.y[row][0]);
+    }
+  }
+  return root_mean_square(errors);
+}
 
 }  // namespace
 
@@ -54,24 +75,33 @@ List find_suspects(Span errors, Span y, const Domain& domain, const Distances& h
 OrderEffect order_effect(const Context& context, const Inputs& inputs, const Search& search) {
   const Recipe& best = search.best();
   const Index folds = std::min(kBlocks, search.samples().units().count());
+  const Preparation& preparation = *best.preparation;
+  const PlsProblem settings{.components = std::max<Index>(best.components, 1),
+                            .tolerance = kSearchTolerance};
+  const Muted muted(context);
   Matrix buffer;
-  const MatrixView x = best.preparation->apply(context, inputs.X(), buffer);
+  MatrixView x;
+  std::optional<Refitting> refitting;
+  if (preparation.steps().learns()) {
+    refitting.emplace(muted.context(), preparation.inputs(), preparation.steps(), settings);
+  } else {
+    x = preparation.apply(muted.context(), buffer)
+            .column_range(best.region.first, best.region.last - best.region.first);
+  }
   const auto rmse = [&](const Indices& fold_ids) {
-    PlsBatch batch(context,
-                   {.x = x.column_range(best.region.first, best.region.last - best.region.first),
-                    .y = inputs.y(),
-                    .plan = FoldPlan::from_ids(fold_ids),
-                    .components = std::max<Index>(best.components, 1),
-                    .tolerance = kSearchTolerance});
-    const Matrix curve = batch.rmse(
-        1, [&](Index, Variant& variant) { variant.use_columns(0, batch.problem().x.cols); });
+    PlsProblem problem = settings;
+    problem.x = x;
+    problem.y = inputs.y();
+    problem.plan = FoldPlan::from_ids(fold_ids);
+    const double error = refitting ? refitted_rmse(muted.context(), *refitting, problem, best)
+                                   : batch_rmse(context, std::move(problem), best.components);
     // Errors that are only rounding are all alike.
-    return std::max({curve[0][best.components], 1e-6 * best.curve[0], 1e-100});
+    return std::max({error, 1e-6 * best.curve[0], 1e-100});
   };
   const double blocked = rmse(search.samples().blocked(folds));
   Vector random;
   do {
-    random.push_back(rmse(random_folds(x.rows, search.samples().units().of_row, folds,
+    random.push_back(rmse(random_folds(inputs.X().rows, search.samples().units().of_row, folds,
                                        context.seed + random.size())));
   } while (std::ssize(random) < kDealings && blocked > (1 + kMuchWorse) / 2 * mean(random));
   const double usual = mean(random);

@@ -55,8 +55,12 @@ class NestedFolds {
 
   /// Tries the recipes of one preparation, posed on `plan`.
   Trial try_regions(PlsBatch& batch, const std::vector<Region>& regions) const;
-  /// Blends them with the earlier ones. The first recipe ever taken in is plain PLS.
-  void take_in(const Trial& trial);
+  /// The same for steps that learn. `together` lets several splits run at once.
+  Trial try_regions(const Context& context, const Refitting& refitting,
+                    const Preparation& preparation, bool together) const;
+  /// Blends them with the earlier ones, if they are candidates. The first recipe ever taken in is
+  /// plain PLS.
+  void take_in(const Trial& trial, bool candidates);
 
   // Each sample's prediction by a choice made, and a model fitted, without its fold.
   Vector predictions() const;
@@ -65,6 +69,10 @@ class NestedFolds {
 
  private:
   Index folds() const { return std::ssize(blends_); }
+  Index pairs() const { return plan_.size() - folds() - 1; }
+  Trial empty_trial(Index regions, Index curve_length) const;
+  /// Notes a fold's predictions by one region, at the count that its inner loop chose.
+  void choose(Trial& trial, Index region, Index fold, MatrixView curves) const;
 
   Indices fold_ids_;
   FoldPlan plan_;

@@ -2,79 +2,15 @@
 
 #include <algorithm>
 
-#include "core/axis.h"
-#include "core/parallel.h"
-#include "engine/rows.h"
+#include "core/checks.h"
+#include "core/muted.h"
+#include "overtone/error.h"
 
 namespace overtone {
 namespace {
 
 /// Narrower regions, and SNV over fewer channels, leave too little to model.
 constexpr Index kFewestChannels = 8;
-
-/// Fits a step that learns only the width and axis of its input.
-std::unique_ptr<Step> shaped(std::unique_ptr<Step> step, Index channels, Span axis) {
-  const Matrix blank(1, channels);
-  step->fit({}, Inputs(blank).set("wavelengths", axis));
-  return step;
-}
-
-}  // namespace
-
-Preparation::Preparation(bool snv, Index deriv, Index window, Index channels, Span axis)
-    : snv_(snv),
-      deriv_(deriv),
-      window_(window),
-      channels_(channels),
-      axis_(axis.begin(), axis.end()) {
-  if (deriv == 0) return;
-  if (!axis.empty() && !even_step(axis)) {
-    axis_ = evened(axis);
-    maps_.push_back(interpolation(axis, axis_));
-  }
-  // Per channel, not per unit of the axis: PLS is indifferent to the factor, and no unit overflows.
-  const Record settings{{"window_length", window}, {"polyorder", 2}, {"deriv", deriv}};
-  maps_.push_back(*shaped(create("pp_savgol", settings), channels, {})->linear_operator());
-}
-
-Pipeline Preparation::start() const {
-  Pipeline steps;
-  if (snv_) steps.add(shaped(create("pp_snv"), channels_, {}));
-  return steps;
-}
-
-MatrixView Preparation::apply(const Context& context, MatrixView x, Matrix& buffer) const {
-  if (!snv_ && maps_.empty()) return x;
-  if (buffer.empty()) buffer = Matrix::unset(x.rows, x.cols);
-  const Pipeline steps = start();
-  parallel_ranges(context, x.rows, ceil_div(row_grain(x.cols), 8), [&](Index first, Index last) {
-    Matrix block = steps.transform(context, x.row_range(first, last - first));
-    for (const BandOperator& map : maps_) block = apply_rows(context, map, block);
-    std::copy_n(block.data(), block.size(), buffer[first]);
-  });
-  return buffer;
-}
-
-Vector Preparation::fold_back(Span coefficients, Region region) const {
-  Vector out(channels_, 0.0);
-  std::ranges::copy(coefficients, out.begin() + region.first);
-  for (auto map = maps_.rbegin(); map != maps_.rend(); ++map) out = map->apply_transposed(out);
-  return out;
-}
-
-std::vector<Preparation> list_preparations(Index channels, Span axis) {
-  std::vector<Preparation> out;
-  for (const bool snv : {false, true}) {
-    if (snv && channels < kFewestChannels) break;
-    out.emplace_back(snv, 0, 0, channels, axis);
-    for (const Index deriv : {1, 2}) {
-      for (const Index window : {7, 15, 31}) {
-        if (3 * window <= channels) out.emplace_back(snv, deriv, window, channels, axis);
-      }
-    }
-  }
-  return out;
-}
 
 std::vector<Region> list_regions(Index channels) {
   std::vector<Region> out{{0, channels}};
@@ -85,6 +21,63 @@ std::vector<Region> list_regions(Index channels) {
     }
   }
   return out;
+}
+
+}  // namespace
+
+Preparation::Preparation(const Context& context, Pipeline steps, Inputs inputs, Span axis,
+                         bool with_regions)
+    : steps_(std::move(steps)), inputs_(std::move(inputs)) {
+  const Muted muted(context);
+  const bool learns = steps_.learns();
+  const Indices rows = index_range(0, learns ? inputs_.X().rows : 1);
+  width_ =
+      steps_.fit_transform(learns ? context : muted.context(), {inputs_, rows}).view().X().cols;
+
+  axis_ = steps_.output_axis(axis);
+  const Indices places = index_range(0, inputs_.X().cols);
+  const bool channels = !steps_.output_axis(Vector(places.begin(), places.end())).empty();
+  regions_ = list_regions(width_);
+  if (!with_regions || !channels) regions_.resize(1);
+
+  LinearModel probe{Vector(width_, 0.0)};
+  start_ = steps_.part(0, steps_.fold_into(probe));
+}
+
+MatrixView Preparation::apply(const Context& context, Matrix& buffer) const {
+  const MatrixView x = inputs_.X();
+  if (steps_.size() == 0) return x;
+  if (buffer.cols() != width_) buffer = Matrix::unset(x.rows, width_);
+  steps_.transform_blocks(context, x, [&](Index first, MatrixView block) {
+    std::copy_n(block.data, block.size(), buffer[first]);
+  });
+  check_finite(context, buffer, "X, after the steps,");
+  return buffer;
+}
+
+LinearModel Preparation::fold_back(const PlsFit& fit, Index components, Region region) const {
+  const Matrix coefficients = fit.coefficients(components);
+  LinearModel model{Vector(width_, 0.0), fit.intercepts(coefficients)[0]};
+  std::ranges::copy(coefficients.row(0), model.coefficients.begin() + region.first);
+  for (Index i = steps_.size(); i > start_.size(); --i)
+    model = *fold(*steps_.steps()[i - 1], model);
+  return model;
+}
+
+Names usual_preprocessing(Index channels, bool resample) {
+  Names lines;
+  for (const std::string start : {"", "snv"}) {
+    if (!start.empty() && channels < kFewestChannels) break;
+    lines.push_back(start);
+    for (const Index deriv : {1, 2}) {
+      for (const Index window : {7, 15, 31}) {
+        if (3 * window > channels) continue;
+        lines.push_back(text(start, start.empty() ? "" : " | ", resample ? "resampler | " : "",
+                             "savgol(window_length=", window, ", deriv=", deriv, ")"));
+      }
+    }
+  }
+  return lines;
 }
 
 }  // namespace overtone

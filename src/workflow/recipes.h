@@ -1,46 +1,42 @@
 #pragma once
 
-#include "overtone/pipeline.h"
+#include "workflow/refitting.h"
 
 namespace overtone {
 
-/// Channels from `first` up to, but not including, `last`.
-struct Region {
-  Index first;
-  Index last;
-};
-
-/// One way to prepare spectra: a non-linear start, then linear maps. None of it learns from the
-/// samples, so one prepared copy serves every fold.
+/// One way to prepare spectra, fitted to all the samples.
 class Preparation {
  public:
-  /// `deriv` is zero for no filter. `axis` is monotonic, or empty.
-  Preparation(bool snv, Index deriv, Index window, Index channels, Span axis);
+  /// The steps see `inputs`, which must outlive this. `axis` only places the regions.
+  Preparation(const Context& context, Pipeline steps, Inputs inputs, Span axis, bool with_regions);
 
-  bool snv() const { return snv_; }
-  Index deriv() const { return deriv_; }
-  Index window() const { return window_; }
+  const Pipeline& steps() const { return steps_; }
+  const Inputs& inputs() const { return inputs_; }
+  Index width() const { return width_; }
   /// Of the prepared spectra; empty if there is none.
   const Vector& axis() const { return axis_; }
+  /// The whole axis comes first.
+  const std::vector<Region>& regions() const { return regions_; }
 
-  /// The non-linear start, fitted.
-  Pipeline start() const;
-  /// The result lies in `buffer`, unless there is nothing to do.
-  MatrixView apply(const Context& context, MatrixView x, Matrix& buffer) const;
-  /// Turns coefficients on a region of the result into coefficients on what `start` gives.
-  Vector fold_back(Span coefficients, Region region) const;
+  /// For steps that do not learn, so that one prepared copy serves every fold. It lies in `buffer`,
+  /// unless there is nothing to do.
+  MatrixView apply(const Context& context, Matrix& buffer) const;
+  /// The steps up to the last that is not linear.
+  const Pipeline& start() const { return start_; }
+  /// Turns a model of one region of the result into a model of what `start` gives.
+  LinearModel fold_back(const PlsFit& fit, Index components, Region region) const;
 
  private:
-  bool snv_;
-  Index deriv_;
-  Index window_;
-  Index channels_;
+  Pipeline steps_;
+  Inputs inputs_;
+  Index width_ = 0;
   Vector axis_;
-  std::vector<BandOperator> maps_;
+  std::vector<Region> regions_;
+  Pipeline start_;
 };
 
-/// The first of each is plain PLS's: no preparation, and the whole axis.
-std::vector<Preparation> list_preparations(Index channels, Span axis);
-std::vector<Region> list_regions(Index channels);
+/// The lines that the search tries unless it is given others. The first is empty, for plain PLS.
+/// With `resample`, derivatives are taken on an even axis.
+Names usual_preprocessing(Index channels, bool resample);
 
 }  // namespace overtone

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/axis.h"
+#include "core/muted.h"
 #include "core/parallel.h"
 #include "core/statistics.h"
 #include "overtone/error.h"
@@ -21,12 +22,9 @@ bool is_small(const SampleFolds& samples) {
   return samples.independent() < kSmallSet || samples.units().count() < kUsualFolds;
 }
 
-/// How many preparations to try at once. Those of a small set are too brief to share among threads,
-/// and need little memory each. Progress is only reported between such rounds.
-Index tried_together(const Context& context, MatrixView x, Index repeats, Index left) {
-  const Index threads = context.thread_count();
-  const bool small = x.size() <= Index{1} << 19 && repeats <= 5 && context.device != Device::kCuda;
-  return small && 4 * left >= threads ? std::min(left, threads) : 1;
+/// The fits of a small set are too brief to share among threads, and need little memory each.
+bool runs_side_by_side(const Context& context, MatrixView x) {
+  return x.size() <= Index{1} << 19 && context.device != Device::kCuda;
 }
 
 }  // namespace
@@ -36,20 +34,28 @@ Search::Search(const Context& context, const Inputs& inputs, const CalibrationOp
   const double power = options.strategy == "best" ? INFINITY : kBlendPower;
   components_ = std::min(options.max_components, inputs.X().cols);
   plan_folds(context.seed, options, power);
-  list_candidates(inputs);
-  try_all(context, inputs);
+  if (options.preprocess.empty()) {
+    list_usual(context, inputs);
+  } else {
+    list_given(context, inputs, options.preprocess);
+  }
+  try_all(context, inputs.X());
 
   const Recipe& winner = best();
   double total = 0;
-  for (Recipe& recipe : recipes_) {
+  for (Recipe& recipe : std::span(recipes_).last(candidates().size())) {
     total += recipe.weight =
         &recipe == &winner ? 1 : blend_weight(winner.rmse(), recipe.rmse(), 2 * power);
   }
   for (Recipe& recipe : recipes_) recipe.weight /= total;
 }
 
+std::span<const Recipe> Search::candidates() const {
+  return std::span(recipes_).subspan(plain_is_candidate_ ? 0 : 1);
+}
+
 const Recipe& Search::best() const {
-  return *std::ranges::min_element(recipes_, {}, &Recipe::rmse);
+  return *std::ranges::min_element(candidates(), {}, &Recipe::rmse);
 }
 
 void Search::plan_folds(std::uint64_t seed, const CalibrationOptions& options, double power) {
@@ -82,82 +88,143 @@ void Search::plan_folds(std::uint64_t seed, const CalibrationOptions& options, d
   }
 }
 
-void Search::list_candidates(const Inputs& inputs) {
+void Search::list_usual(const Context& context, const Inputs& inputs) {
   const Index p = inputs.X().cols;
-  Span axis = inputs.wavelengths();
-  if (p > 1 && !axis.empty() && !is_monotonic(axis)) {
+  const Span axis = inputs.wavelengths();
+  const bool ordered = p == 1 || axis.empty() || is_monotonic(axis);
+  const bool uneven = ordered && !axis.empty() && !even_step(axis);
+  const Names lines = usual_preprocessing(p, uneven);
+  if (!ordered) {
     notes_.emplace_back(
         "The axis neither rises nor falls throughout, so derivatives take the channels in the "
         "order given.");
-    axis = {};
-  }
-  preparations_ = list_preparations(p, axis);
-  if (!axis.empty() && preparations_.back().deriv() > 0 && !even_step(axis)) {
+  } else if (lines != usual_preprocessing(p, false)) {
     notes_.emplace_back(
         "The axis is unevenly spaced, so spectra are resampled to an even one before each "
         "derivative. The model does this itself.");
   }
-  regions_ = list_regions(p);
-  if (is_small(samples_)) regions_.resize(1);
+  // Derivatives are per channel where they can be: PLS is indifferent to the factor, and then no
+  // unit overflows.
+  Inputs seen(inputs.X(), inputs.y());
+  if (uneven) seen.set("wavelengths", axis);
+  for (const std::string& line : lines) {
+    preparations_.emplace_back(context, Pipeline::parse(line), seen, axis, !is_small(samples_));
+  }
 }
 
-void Search::try_all(const Context& context, const Inputs& inputs) {
+void Search::list_given(const Context& context, const Inputs& inputs, const Names& lines) {
+  std::vector<Pipeline> pipelines;
+  Names distinct;
+  for (const std::string& line : lines) {
+    Pipeline steps = Pipeline::parse(line);
+    if (std::ranges::count(distinct, steps.line()) > 0) continue;
+    distinct.push_back(steps.line());
+    if (steps.size() > 0) pipelines.push_back(std::move(steps));
+  }
+  plain_is_candidate_ = pipelines.size() < distinct.size();
+  const Span axis = inputs.wavelengths();
+  const bool with_regions = !is_small(samples_);
+  preparations_.emplace_back(context, Pipeline(), inputs, axis,
+                             with_regions && plain_is_candidate_);
+  for (Pipeline& steps : pipelines) {
+    preparations_.emplace_back(context, std::move(steps), inputs, axis, with_regions);
+  }
+}
+
+void Search::try_all(const Context& context, MatrixView x) {
   const Index total = std::ssize(preparations_);
-  recipes_.resize(total * regions_.size());
+  for (const Preparation& preparation : preparations_) {
+    first_recipe_.push_back(std::ssize(recipes_));
+    recipes_.resize(recipes_.size() + preparation.regions().size());
+  }
+  const Index threads = context.thread_count();
+  const bool together = runs_side_by_side(context, x) && repeats_.size() <= 5;
+  const auto learns = [](const Preparation& preparation) { return preparation.steps().learns(); };
   std::vector<Matrix> buffers(total);
+  // Progress is only reported between rounds.
   for (Index done = 0; done < total;) {
     context.progress("searching", static_cast<double>(done) / static_cast<double>(total));
+    const auto next = preparations_.begin() + done;
+    const Index fixed = std::find_if(next, preparations_.end(), learns) - next;
     std::vector<std::vector<Trial>> trials(
-        tried_together(context, inputs.X(), std::ssize(repeats_), total - done));
+        together && 4 * fixed >= threads ? std::min(fixed, threads) : 1);
     parallel_for(context, std::ssize(trials), [&](Index i) {
-      const MatrixView x = preparations_[done + i].apply(context, inputs.X(), buffers[i]);
-      trials[i] = try_preparation(context, done + i, x, inputs.y());
+      trials[i] =
+          fixed > 0 ? try_fixed(context, done + i, buffers[i]) : try_learning(context, done);
     });
     for (const std::vector<Trial>& own : trials) {
-      for (std::size_t r = 0; r < own.size(); ++r) repeats_[r].take_in(own[r]);
+      for (std::size_t r = 0; r < own.size(); ++r) {
+        repeats_[r].take_in(own[r], done > 0 || plain_is_candidate_);
+      }
+      ++done;
     }
-    done += std::ssize(trials);
   }
   context.progress("searching", 1);
 }
 
-std::vector<Trial> Search::try_preparation(const Context& context, Index number, MatrixView x,
-                                           MatrixView y) {
+std::vector<Trial> Search::try_fixed(const Context& context, Index number, Matrix& buffer) {
   const Preparation& preparation = preparations_[number];
-  const Index count = std::ssize(regions_);
+  const std::vector<Region>& regions = preparation.regions();
+  const MatrixView x = preparation.apply(context, buffer);
   std::optional<PlsBatch> batch;
-  Matrix squares(count, components_ + 1);
   std::vector<Trial> trials;
   for (const NestedFolds& repeat : repeats_) {
     batch.emplace(
         context, PlsProblem{.x = x,
-                            .y = y,
+                            .y = preparation.inputs().y(),
                             .plan = repeat.plan(),
                             .components = components_,
                             .tolerance = kSearchTolerance,
-                            .expected_variants = count,
+                            .expected_variants = std::ssize(regions),
                             .expected_problems = std::ssize(preparations_) * std::ssize(repeats_)});
-    const Matrix& own = trials.emplace_back(repeat.try_regions(*batch, regions_)).curves;
-    std::transform(own.data(), own.data() + own.size(), squares.data(), squares.data(),
-                   std::plus());
+    trials.push_back(repeat.try_regions(*batch, regions));
   }
 
   const auto describe = [&](Index r, Variant& variant) {
-    variant.use_columns(regions_[r].first, regions_[r].last);
+    variant.use_columns(regions[r].first, regions[r].last);
     variant.first_split = variant.last_split - 1;
   };
-  batch->run(count, {.models = true}, describe, [&](Index r, const Job& job) {
-    Recipe& recipe =
-        recipes_[number * count + r] = {.preparation = &preparation, .region = regions_[r]};
-    for (const double total : squares.row(r)) {
-      recipe.curve.push_back(std::sqrt(total / static_cast<double>(x.rows * std::ssize(repeats_))));
-    }
-    recipe.components = argmin(recipe.curve);
-    const Matrix coefficients = job.fits[0].coefficients(recipe.components);
-    recipe.intercept = job.fits[0].intercepts(coefficients)[0];
-    recipe.coefficients = preparation.fold_back(coefficients.row(0), regions_[r]);
+  batch->run(std::ssize(regions), {.models = true}, describe, [&](Index r, const Job& job) {
+    recipes_[first_recipe_[number] + r] = make_recipe(preparation, r, trials, job.fits[0]);
   });
   return trials;
+}
+
+std::vector<Trial> Search::try_learning(const Context& context, Index number) {
+  const Preparation& preparation = preparations_[number];
+  const Inputs& inputs = preparation.inputs();
+  const PlsProblem settings{.components = components_, .tolerance = kSearchTolerance};
+  // The steps gave their warnings when they were first fitted, to all the samples.
+  const Muted muted(context);
+  const Refitting refitting(muted.context(), inputs, preparation.steps(), settings);
+  std::vector<Trial> trials;
+  for (const NestedFolds& repeat : repeats_) {
+    trials.push_back(repeat.try_regions(context, refitting, preparation,
+                                        runs_side_by_side(context, inputs.X())));
+  }
+
+  const OwnedInputs training = preparation.steps().fresh_copy().fit_transform(
+      muted.context(), {inputs, index_range(0, inputs.X().rows)});
+  const std::vector<PlsFit> fits =
+      fit_regions(context, training.view(), settings, preparation.regions());
+  for (Index r = 0; r < std::ssize(fits); ++r) {
+    recipes_[first_recipe_[number] + r] = make_recipe(preparation, r, trials, fits[r]);
+  }
+  return trials;
+}
+
+Recipe Search::make_recipe(const Preparation& preparation, Index region,
+                           const std::vector<Trial>& trials, const PlsFit& fit) const {
+  Recipe recipe{.preparation = &preparation, .region = preparation.regions()[region]};
+  const auto tested = static_cast<double>(preparation.inputs().X().rows * std::ssize(trials));
+  for (Index a = 0; a <= components_; ++a) {
+    double squares = 0;
+    for (const Trial& trial : trials) squares += trial.curves[region][a];
+    recipe.curve.push_back(std::sqrt(squares / tested));
+  }
+  recipe.components = argmin(recipe.curve);
+  recipe.model = preparation.fold_back(fit, recipe.components, recipe.region);
+  return recipe;
 }
 
 }  // namespace overtone

@@ -18,8 +18,7 @@ struct Recipe {
   Vector curve;
   Index components = 0;
   /// On what the preparation's start gives.
-  Vector coefficients;
-  double intercept = 0;
+  LinearModel model;
   /// Its share of the blend.
   double weight = 0;
 
@@ -35,8 +34,10 @@ class Search {
 
   const SampleFolds& samples() const { return samples_; }
   const std::vector<NestedFolds>& repeats() const { return repeats_; }
-  /// Plain PLS comes first.
+  /// Plain PLS comes first, even if it is only there for comparison.
   const std::vector<Recipe>& recipes() const { return recipes_; }
+  /// Those that may enter the model.
+  std::span<const Recipe> candidates() const;
   const Recipe& best() const;
   Index most_components() const { return components_; }
   /// Where the search had to depart from what was asked, or from its usual course.
@@ -44,16 +45,21 @@ class Search {
 
  private:
   void plan_folds(std::uint64_t seed, const CalibrationOptions& options, double power);
-  void list_candidates(const Inputs& inputs);
-  void try_all(const Context& context, const Inputs& inputs);
-  /// Fills in the preparation's recipes, and returns a trial for each repeat.
-  std::vector<Trial> try_preparation(const Context& context, Index number, MatrixView x,
-                                     MatrixView y);
+  void list_usual(const Context& context, const Inputs& inputs);
+  void list_given(const Context& context, const Inputs& inputs, const Names& lines);
+  void try_all(const Context& context, MatrixView x);
+  /// These fill in the preparation's recipes, and return a trial for each repeat.
+  std::vector<Trial> try_fixed(const Context& context, Index number, Matrix& buffer);
+  std::vector<Trial> try_learning(const Context& context, Index number);
+  Recipe make_recipe(const Preparation& preparation, Index region, const std::vector<Trial>& trials,
+                     const PlsFit& fit) const;
 
   SampleFolds samples_;
   std::vector<NestedFolds> repeats_;
   std::vector<Preparation> preparations_;
-  std::vector<Region> regions_;
+  /// Where each preparation's recipes begin.
+  Indices first_recipe_;
+  bool plain_is_candidate_ = true;
   std::vector<Recipe> recipes_;
   Index components_ = 0;
   Names notes_;

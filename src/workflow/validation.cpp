@@ -10,6 +10,7 @@
 #include "engine/pls_checks.h"
 #include "engine/rows.h"
 #include "overtone/error.h"
+#include "workflow/refitting.h"
 #include "workflow/replicates.h"
 
 namespace overtone {
@@ -65,28 +66,15 @@ Index predict_together(const Context& context, const PlsProblem& problem, Matrix
 Index predict_fold_by_fold(const Context& context, const Inputs& inputs, const PlsProblem& problem,
                            const Pipeline& steps, Matrix& out) {
   const Muted muted(context);
+  const Refitting refitting(context, inputs, steps, problem);
   Index found = problem.components;
   for (Index s = 0; s < problem.plan.size(); ++s) {
-    const Context& own_context = s == 0 ? context : muted.context();
-    Pipeline own = steps.fresh_copy();
-    const OwnedInputs training =
-        own.fit_transform(own_context, {inputs, problem.plan.train_rows(s)});
-    const Inputs seen = training.view();
-    const PlsFit fit = fit_pls(context, posed(seen, FoldPlan::all_rows(seen.X().rows),
-                                              problem.components, problem.autoscale_x))[0];
-    found = std::min(found, fit.components);
-
+    Index own = 0;
+    const Matrix curves = std::move(refitting.predict(s == 0 ? context : muted.context(),
+                                                      problem.plan, s, {{0, 1}}, 1, &own)[0]);
+    found = std::min(found, own);
     const Indices rows = problem.plan.test_rows(s);
-    const Matrix scores = project(context, own.transform(context, take_rows(inputs.X(), rows)),
-                                  fit.x_mean, fit.rotations);
-    for (Index i = 0; i < scores.rows(); ++i) {
-      double* curve = out[rows[i]];
-      for (Index r = 0; r < problem.responses; ++r) {
-        *curve++ = fit.y_mean[r];
-        for (Index a = 0; a < scores.cols(); ++a, ++curve)
-          *curve = curve[-1] + scores[i][a] * fit.y_loadings[a][r];
-      }
-    }
+    for (Index i = 0; i < curves.rows(); ++i) std::copy_n(curves[i], out.cols(), out[rows[i]]);
     context.progress("cross-validating",
                      static_cast<double>(s + 1) / static_cast<double>(problem.plan.size()));
   }
@@ -172,6 +160,7 @@ CrossValidation cross_validate(const Context& context, const Inputs& inputs,
         steps.fresh_copy().fit_transform(context, {inputs, index_range(0, n)});
     PlsProblem after = problem;
     after.x = prepared.view().X();
+    check_finite(context, after.x, "X, after the steps,");
     found = predict_together(context, after, result.predictions);
   }
   if (found < max_components) {

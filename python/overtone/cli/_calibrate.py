@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import overtone as ot
 
+from .._lines import alternatives
 from ._job import run_job
 from ._options import AddCommand, add_outputs, add_reading, add_running, add_signal, whole
 from ._samples import read_table, samples_of
@@ -24,6 +25,13 @@ def register(add_command: AddCommand) -> None:
 
     add = parser.add_argument_group("the search").add_argument
     add(
+        "--preprocess",
+        metavar="STEPS",
+        action="append",
+        help="use these steps, such as 'snv | detrend', in place of the search's own; give it "
+        "several times to weigh several",
+    )
+    add(
         "--strategy",
         choices=["blend", "best"],
         default="blend",
@@ -40,6 +48,7 @@ def register(add_command: AddCommand) -> None:
 def _run(args: argparse.Namespace) -> None:
     if len(args.target) > 1:
         raise ValueError(f"calibrate takes one --target; got {len(args.target)}")
+    lines = alternatives(args.preprocess)
     data = read_table(args.file, args)
     own = samples_of(data, args.target[0], None if args.group is None else data.labels(args.group))
     test = None
@@ -57,6 +66,7 @@ def _run(args: argparse.Namespace) -> None:
         own,
         test,
         resample=args.resample,
+        preprocess=lines or None,
         strategy=args.strategy,
         folds=args.folds,
         repeats=args.repeats,

@@ -18,16 +18,22 @@ def _stem(target: str) -> str:
 def plan_outputs(folder: Path, target: str, inputs: Sequence[Path]) -> tuple[Path, Path]:
     """The model's path and the report's, once it is known that they can be written."""
     paths = folder / f"{_stem(target)}.ovt", folder / f"{_stem(target)}.html"
+    check_writable(paths, inputs)
+    return paths
+
+
+def check_writable(paths: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuses paths, all in one folder, that cannot be written or would replace an input."""
+    folder = paths[0].parent
     for path in paths:
         # Resolved first, since "new/.." exists only once the folder has been made.
         real = Path(os.path.realpath(path))
         if real.is_dir():
             raise ValueError(f"cannot write {path}: it is a folder; choose another --out")
-        if real.exists() and any(real.samefile(source) for source in inputs):
+        if real.exists() and any(real.samefile(source) for source in inputs if source.exists()):
             raise ValueError(f"cannot write {path}: it is an input; choose another --out")
     nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
     try:
         TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise OSError(f"cannot write in {folder}: {error.strerror}; choose another --out") from None
-    return paths

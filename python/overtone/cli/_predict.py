@@ -1,17 +1,14 @@
 """`overtone predict`."""
 
 import argparse
-import re
 
 import overtone as ot
 
 from ..report._wording import counted
 from ._console import in_flags, remark, write
+from ._csv import cell
 from ._options import AddCommand, add_reading, add_signal
 from ._samples import blaming, read_table
-
-_FORMULA = re.compile(r"\s*[=+@\uff1d\uff0b\uff0d\uff20-].", re.DOTALL)
-_NUMBER = re.compile(r"[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 
 def _level(text: str) -> float:
@@ -35,13 +32,6 @@ def register(add_command: AddCommand) -> None:
     add_reading(parser)
 
 
-def _cell(text: str) -> str:
-    """An id that a spreadsheet shows as text, also one that splits at semicolons or tabs."""
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[,;"\t\r\n]', text) else text
-
-
 def _run(args: argparse.Namespace) -> None:
     model = ot.load(args.model)
     if not isinstance(model, ot.Calibration):
@@ -55,7 +45,7 @@ def _run(args: argparse.Namespace) -> None:
     columns = (result.value, result.lower, result.upper, result.in_domain)
     write(["id,value,lower,upper,in_domain"])
     write(
-        f"{_cell(name)},{value},{lower},{upper},{'true' if inside else 'false'}"
+        f"{cell(name)},{value},{lower},{upper},{'true' if inside else 'false'}"
         for name, value, lower, upper, inside in zip(
             data.ids, *(column.tolist() for column in columns), strict=True
         )

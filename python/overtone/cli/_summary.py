@@ -97,13 +97,14 @@ def document(
             {"id": entry.id, "line": own.lines[entry.row], "reason": entry.reason}
             for entry in model.suspects
         ],
+        "preprocess": model.preprocess,
         "strategy": model.strategy,
         "folds": found.folds,
         "max_components": model.max_components,
         "seed": model.random_state,
         "recipes": [
             {key: value for key, value in vars(recipe).items() if key != "curve"}
-            for recipe in model.recipes[:10]
+            for recipe in model.recipes[: min(10, model._candidates)]
         ],
         "trace": None if calls is None else summarise_trace(calls),
     }

@@ -96,31 +96,41 @@ def error_curves(found: Findings) -> Markup:
     return _figure(title, caption, chart.markup("tall", title))
 
 
-def _spectral_axis(found: Findings) -> tuple[Axis, Floats]:
+def _spectral_axis(found: Findings, positions: Floats | None, count: int) -> tuple[Axis, Floats]:
+    """Positions are on the model's axis, or else channels counted from zero."""
     model = found.calibration
     axis = model.wavelengths
-    if axis is None or not ((np.diff(axis) > 0).all() or (np.diff(axis) < 0).all()):
-        channels = np.arange(1.0, model.n_features + 1)
-        return linear("Channel", channels, margin=0, whole=True), channels
+    if positions is None or (axis is not None and not _runs_one_way(axis)):
+        places = np.arange(1.0, count + 1)
+        title = "Channel" if count == model.n_features else "Column"
+        return linear(title, places, margin=0, whole=True), places
+    if axis is None:
+        return linear("Channel", [1, model.n_features], margin=0, whole=True), positions + 1
     unit = model.axis_unit
     known = {"nm": "Wavelength (nm)", "µm": "Wavelength (µm)", "cm-1": "Wavenumber (cm⁻¹)"}
     title = known.get(unit, f"Spectral axis ({unit})") if unit else "Spectral axis"
-    return linear(title, axis, margin=0, descending=bool(axis[0] > axis[-1])), axis
+    return linear(title, axis, positions, margin=0, descending=bool(axis[0] > axis[-1])), positions
+
+
+def _runs_one_way(axis: Floats) -> bool:
+    return bool((np.diff(axis) > 0).all() or (np.diff(axis) < 0).all())
 
 
 def coefficients(found: Findings) -> Markup:
     model = found.calibration
-    x, positions = _spectral_axis(found)
     inputs = {"raw": "the spectrum as measured", "snv": "the spectrum after SNV"}
     panels = [("plain", f"Mean {model.signal or 'spectrum'}", model.mean_spectrum)]
     panels += [
-        ("own", f"Coefficients for {inputs.get(name, name)}", values)
+        ("own", f"Coefficients for {inputs.get(name, f'the result of {name}')}", values)
         for name, values in model.coefficients.items()
     ]
+    axis = np.arange(float(model.n_features)) if model.wavelengths is None else model.wavelengths
+    places = [axis, *model.coefficient_axes.values()]
     axes = [linear(title, values, [0] * (style == "own")) for style, title, values in panels]
     gutter = max(len(label) for axis in axes for _, label in axis.ticks)
     charts = []
-    for (style, title, values), y in zip(panels, axes, strict=True):
+    for (style, title, values), y, own in zip(panels, axes, places, strict=True):
+        x, positions = _spectral_axis(found, own, len(values))
         chart = Chart(x, y)
         chart.line(style, None, positions, values)
         charts.append(chart.markup("strip", title, gutter))

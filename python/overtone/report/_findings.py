@@ -66,7 +66,7 @@ class Findings:
 
     @property
     def choice(self) -> str:
-        recipes = self.calibration.recipes
+        recipes = self.calibration.recipes[: self.calibration._candidates]
         best = (
             f"{preprocessing_of(recipes[0])}; {region_of(recipes[0], self.calibration.axis_unit)}; "
             f"{counted(recipes[0].n_components, 'component')}"

@@ -9,6 +9,7 @@ from ._findings import Findings
 from ._markup import Markup, table, tag
 from ._wording import counted, number, preprocessing_of, region_of, resolved, share
 
+_USUAL_STEPS = "SNV centres and scales each spectrum; derivatives are Savitzky-Golay. "
 _MOST_RECIPES = 8
 _MOST_SUSPECTS = 100
 _STATISTICS = {
@@ -55,7 +56,8 @@ def statistics(found: Findings) -> Markup:
 
 def recipes(found: Findings) -> Markup:
     model = found.calibration
-    shown, rest = model.recipes[:_MOST_RECIPES], model.recipes[_MOST_RECIPES:]
+    candidates = model.recipes[: model._candidates]
+    shown, rest = candidates[:_MOST_RECIPES], candidates[_MOST_RECIPES:]
     rows = [
         [
             tag("span", preprocessing_of(r), " ", tag("small", region_of(r, model.axis_unit))),
@@ -73,8 +75,9 @@ def recipes(found: Findings) -> Markup:
         table("recipes", ["Recipe", "Components", "RMSECV", "Weight"], rows),
         tag(
             "p.note",
-            "A recipe is PLS on one region after some preprocessing. SNV centres and scales each "
-            "spectrum; derivatives are Savitzky-Golay. RMSECV ranked them, and is optimistic.",
+            "A recipe is PLS on one region after some preprocessing. "
+            + ("" if model.preprocess else _USUAL_STEPS)
+            + "RMSECV ranked them, and is optimistic.",
         ),
     )
 

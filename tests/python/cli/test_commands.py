@@ -1,11 +1,7 @@
 """The commands, run in this process."""
 
-import csv
 import hashlib
 import io
-import json
-import shlex
-from collections import namedtuple
 from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import Mock
@@ -13,61 +9,9 @@ from unittest.mock import Mock
 import numpy as np
 import pandas as pd
 import pytest
+from outcomes import FIT, document, files, refused, rows
 
 import overtone as ot
-from overtone.cli import main
-
-Result = namedtuple("Result", "status out err")
-FIT = "calibrate train.csv --target fat --max-components 8"
-
-
-@pytest.fixture
-def meat(tecator):
-    spectra = pd.DataFrame(tecator.X[:, ::4], columns=tecator.channel_names[::4])
-    table = pd.concat([tecator.table[["id", "fat"]], spectra], axis=1)
-    table["id"] = "s" + table["id"]
-    return table[~spectra.duplicated()].reset_index(drop=True)
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys, meat):
-    """Saves any tables, then runs a command line beside train.csv and test.csv."""
-    monkeypatch.chdir(tmp_path)
-    meat[:80].to_csv("train.csv", index=False)
-    meat[80:100].to_csv("test.csv", index=False)
-
-    def run(line, **tables):
-        for name, table in tables.items():
-            table.to_csv(f"{name}.csv", index=False)
-        try:
-            status = main(shlex.split(line))
-        except SystemExit as stop:
-            status = stop.code
-        return Result(status, *capsys.readouterr())
-
-    yield run
-    ot.set_num_threads(None)
-
-
-def document(result):
-    assert result.status == 0, result.err
-    return json.loads(result.out, parse_constant=pytest.fail)
-
-
-def rows(result):
-    assert result.status == 0, result.err
-    return list(csv.DictReader(io.StringIO(result.out)))
-
-
-def refused(result, *words):
-    assert result.status in (1, 2)
-    assert len(result.err.splitlines()) == 1
-    for word in words:
-        assert word in result.err
-
-
-def files():
-    return {str(path): path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
 def changed(table, row, column, value):

@@ -1,0 +1,45 @@
+#include <nanobind/stl/string.h>
+
+#include "bindings.h"
+#include "call.h"
+#include "core/axis.h"
+#include "core/checks.h"
+
+namespace overtone::python {
+namespace {
+
+List stored_steps(const Pipeline& pipeline) {
+  List steps;
+  for (const auto& step : pipeline.steps()) steps.push_back(step->store());
+  return steps;
+}
+
+nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& steps) {
+  const Inputs inputs = to_inputs(arrays);
+  Pipeline pipeline = to_pipeline(steps);
+  return to_python(Call(std::move(settings)).run([&](const Context& context) {
+    // Whether X and y may lack values is for the steps to say.
+    check_inputs(context, inputs, false, {"y"});
+    const OwnedInputs training =
+        pipeline.fit_transform(context, {inputs, index_range(0, inputs.X().rows)});
+    const Inputs seen = training.view();
+    Record out{{"steps", stored_steps(pipeline)}};
+    for (const std::string& name : seen.names()) out.set(name, Matrix(seen.get(name)));
+    return Value(std::move(out));
+  }));
+}
+
+}  // namespace
+
+void bind_pipelines(nb::module_& module) {
+  module.def("parse_steps", [](const std::string& line) {
+    return to_python(stored_steps(Pipeline::parse(line)));
+  });
+  module.def("line_of_steps", [](const nb::list& steps) { return to_pipeline(steps).line(); });
+  module.def("fit_steps", &fit);
+  module.def("axis_difference", [](const Array<double, 1>& stored, const Array<double, 1>& given) {
+    return to_python(axis_difference(span_of(stored), span_of(given)));
+  });
+}
+
+}  // namespace overtone::python

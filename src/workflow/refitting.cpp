@@ -1,0 +1,84 @@
+#include "workflow/refitting.h"
+
+#include <algorithm>
+
+#include "core/checks.h"
+#include "engine/rows.h"
+#include "overtone/error.h"
+
+namespace overtone {
+namespace {
+
+Matrix prediction_curves(const Context& context, const PlsFit& fit, MatrixView x) {
+  const Matrix scores = project(context, x, fit.x_mean, fit.rotations);
+  Matrix curves = Matrix::unset(x.rows, std::ssize(fit.y_mean) * (scores.cols() + 1));
+  double* curve = curves.data();
+  for (Index i = 0; i < x.rows; ++i) {
+    for (Index r = 0; r < std::ssize(fit.y_mean); ++r) {
+      *curve++ = fit.y_mean[r];
+      for (Index a = 0; a < scores.cols(); ++a, ++curve)
+        *curve = curve[-1] + scores[i][a] * fit.y_loadings[a][r];
+    }
+  }
+  return curves;
+}
+
+}  // namespace
+
+Refitting::Refitting(const Context& context, const Inputs& inputs, const Pipeline& steps,
+                     PlsProblem settings)
+    : inputs_(steps.part(0, steps.fixed_steps())
+                  .fit_transform(context, {inputs, index_range(0, inputs.X().rows)})),
+      learning_(steps.part(steps.fixed_steps(), steps.size())),
+      settings_(std::move(settings)) {}
+
+std::vector<Matrix> Refitting::predict(const Context& context, const FoldPlan& plan, Index split,
+                                       const std::vector<Region>& regions, Index width,
+                                       Index* components_found) const {
+  const Inputs all = inputs_.view();
+  Pipeline steps = learning_.fresh_copy();
+  std::optional<OwnedInputs> training;
+  Matrix tested;
+  try {
+    training = steps.fit_transform(context, {all, plan.train_rows(split)});
+    tested = steps.transform(context, take_rows(all.X(), plan.test_rows(split)));
+  } catch (const InvalidInput& error) {
+    refuse("in a fold, whose ", training ? plan.test_count(split) : plan.train_count(split),
+           training ? " test" : " training", " rows are numbered by themselves: ", error.what());
+  }
+
+  std::vector<Region> own;
+  for (const Region& region : regions) {
+    const Index first = region.first * tested.cols() / width;
+    own.push_back({first, std::max(first + 1, region.last * tested.cols() / width)});
+  }
+  const std::vector<PlsFit> fits = fit_regions(context, training->view(), settings_, own);
+  if (components_found != nullptr) *components_found = fits[0].components;
+  std::vector<Matrix> out;
+  for (std::size_t r = 0; r < own.size(); ++r) {
+    const MatrixView x = tested.view().column_range(own[r].first, own[r].last - own[r].first);
+    out.push_back(prediction_curves(context, fits[r], x));
+  }
+  return out;
+}
+
+std::vector<PlsFit> fit_regions(const Context& context, const Inputs& training, PlsProblem settings,
+                                const std::vector<Region>& regions) {
+  check_finite(context, training.X(), "X, after the steps,");
+  settings.x = training.X();
+  settings.y = training.y();
+  settings.sample_weight = training.sample_weight();
+  settings.plan = FoldPlan::all_rows(settings.x.rows);
+  settings.expected_variants = std::ssize(regions);
+  std::vector<PlsFit> fits(regions.size());
+  PlsBatch(context, std::move(settings))
+      .run(
+          std::ssize(regions), {.models = true},
+          [&](Index r, Variant& variant) {
+            variant.use_columns(regions[r].first, regions[r].last);
+          },
+          [&](Index r, Job& job) { fits[r] = std::move(job.fits[0]); });
+  return fits;
+}
+
+}  // namespace overtone

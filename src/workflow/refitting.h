@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/pls_batch.h"
+#include "overtone/pipeline.h"
+
+namespace overtone {
+
+/// Channels from `first` up to, but not including, `last`.
+struct Region {
+  Index first;
+  Index last;
+};
+
+/// PLS after steps that learn, which gives every split its own spectra.
+class Refitting {
+ public:
+  /// The steps before the first that learns are applied here, once. `settings` is for each PLS fit.
+  Refitting(const Context& context, const Inputs& inputs, const Pipeline& steps,
+            PlsProblem settings);
+
+  /// Fits the steps, and then PLS on each region, to a split's training rows. Returns each
+  /// region's predictions: a row for each test row, with responses x (A + 1) columns. Regions are
+  /// of `width` channels, and keep their share of the axis if the steps leave another number.
+  std::vector<Matrix> predict(const Context& context, const FoldPlan& plan, Index split,
+                              const std::vector<Region>& regions, Index width,
+                              Index* components_found = nullptr) const;
+
+ private:
+  OwnedInputs inputs_;
+  Pipeline learning_;
+  PlsProblem settings_;
+};
+
+/// A model for each region, on all the rows of `training`.
+std::vector<PlsFit> fit_regions(const Context& context, const Inputs& training, PlsProblem settings,
+                                const std::vector<Region>& regions);
+
+}  // namespace overtone
