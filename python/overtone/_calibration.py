@@ -131,8 +131,8 @@ max_components, random_state
             name: branch["axis"] if len(branch["axis"]) else None
             for name, branch in branches.items()
         }
-        self.preprocess: list[str] | None = summary.get("preprocess") or None
-        self._candidates: int = summary.get("candidates", len(summary["recipes"]))
+        self.preprocess: list[str] | None = summary["preprocess"] or None
+        self._candidates: int = summary["candidates"]
         self.target: str | None = metadata.get("target")
         self.groups: list[str] | None = metadata.get("groups")
         self.ids: list[str] = metadata.get("ids") or [

@@ -9,7 +9,7 @@
 namespace overtone {
 namespace {
 
-constexpr Index kCalibrationVersion = 1;
+constexpr Index kCalibrationVersion = 2;
 
 void check_same(const char* what, const std::string& stored, const std::string& given) {
   const auto lower = [](unsigned char letter) { return std::tolower(letter); };
@@ -17,11 +17,10 @@ void check_same(const char* what, const std::string& stored, const std::string& 
           "the model's ", what, " is '", stored, "', but that of the spectra is '", given, "'");
 }
 
-Branch restore_branch(const Record& stored) {
+Branch restore_branch(const Record& stored, Index version) {
   Branch branch{.coefficients = stored.at("coefficients").as<Vector>()};
   for (const Value& step : stored.at("steps").list()) branch.steps.add(restore_step(step));
-  const Value* line = stored.find("line");
-  branch.line = line != nullptr ? line->as<std::string>() : branch.steps.line();
+  branch.line = version > 1 ? stored.at("line").as<std::string>() : branch.steps.line();
   return branch;
 }
 
@@ -135,6 +134,10 @@ Calibration Calibration::restore(const Value& stored) {
   record.at("n_features").read(parts.n_features);
   record.at("intercept").read(parts.intercept);
   parts.summary = record.at("summary").record();
+  if (version == 1) {
+    parts.summary.set("candidates", std::ssize(parts.summary.at("recipes").list()));
+    parts.summary.set("preprocess", List());
+  }
   ShapeChecker shapes;
   shapes.check("n_features", {"features"}, {parts.n_features});
   if (!record.at("wavelengths").is_none()) {
@@ -145,7 +148,7 @@ Calibration Calibration::restore(const Value& stored) {
   parts.domain = Domain::restore(record.at("domain").record(), shapes);
   parts.errors = HeldOutSizes::restore(record.at("errors"), shapes);
   for (const Value& branch : record.at("branches").list()) {
-    parts.branches.push_back(restore_branch(branch.record()));
+    parts.branches.push_back(restore_branch(branch.record(), version));
     const Vector axis = branch_axis(parts.branches.back(), parts);
     if (!axis.empty()) check_width(parts.branches.back(), std::ssize(axis));
   }

@@ -65,7 +65,17 @@ def results(name, estimator, X, y):
 @pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
 @parametrize_with_checks([narrow_example(name) for name in ot.methods()])
 def test_scikit_learn_checks(estimator, check):
-    check(estimator)
+    if estimator._info["kind"] != "augmenter":
+        check(estimator)
+        return
+    try:
+        check(estimator)
+    except AssertionError as error:
+        # It alters the training spectra and leaves new ones alone.
+        assert "fit_transform and transform outcomes not consistent" in str(error)
+    except ValueError as error:
+        # The checks vary the width of X, so a method that needs nanometres can be given no axis.
+        assert "wavelengths" in str(error)
 
 
 @every_method
