@@ -15,7 +15,7 @@ Copy::Copy(const Context& context, const DrawPlan& plan, Record& reports)
       reports_(reports) {}
 
 void Copy::keep() {
-  if (x.data() != out) std::ranges::copy(x, out);
+  if (x.data() != out) ops.times(x, 1, out);
 }
 
 void Copy::use_stream(std::uint64_t stream) {
@@ -37,11 +37,12 @@ Index Copy::whole(WholeInterval range) {
   return range.low + random_.below(range.high - range.low + 1);
 }
 
-double* Copy::run(void (*generate)(Index, std::uint64_t, std::uint64_t, double*), Index count) {
+template <class Generator>
+double* Copy::run(Generator generate, Index count) {
   const Index room = round_up(count, cpu::kRandomBlock);
   if (std::ssize(run_) < room) run_ = Storage(room);
   const std::uint64_t key = random_.word();
-  generate(count, key, random_.word(), run_.data());
+  generate(count, key, random_.word(), run_.data(), ops.expected());
   return run_.data();
 }
 
@@ -89,6 +90,8 @@ Record altered_copies(const Context& context, MatrixView x, const DrawPlan& plan
   const auto make = [&](Index first, Index last) {
     Copy copy(context, plan, result);
     for (Index i = first; i < last; ++i) {
+      const Index next = std::min(i + 1, x.rows - 1);
+      copy.ops.expect(x[next], out[next]);
       copy.ops.check_row(x, i);
       copy.x = x.row(i);
       copy.out = out[i];

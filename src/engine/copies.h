@@ -43,7 +43,7 @@ class Copy {
  public:
   Span x;
   double* out = nullptr;
-  const DistortionOps ops;
+  DistortionOps ops;
 
   Index size() const { return std::ssize(x); }
   /// Starts the copy as the spectrum itself.
@@ -75,7 +75,8 @@ class Copy {
   Copy(const Context& context, const DrawPlan& plan, Record& reports);
   template <class Array>
   auto* reported(const char* name, std::optional<Index> count);
-  double* run(void (*generate)(Index, std::uint64_t, std::uint64_t, double*), Index count);
+  template <class Generator>
+  double* run(Generator generate, Index count);
 
   const cpu::RandomKernels& generators_;
   const DrawPlan& plan_;

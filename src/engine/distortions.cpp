@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "backend/cpu/distortion_kernels.h"
-#include "backend/cpu/kernels.h"
+#include "backend/cpu/stream_kernels.h"
 #include "core/axis.h"
 #include "core/parallel.h"
 #include "overtone/error.h"
@@ -12,37 +12,38 @@
 namespace overtone {
 
 DistortionOps::DistortionOps(const Context& context)
-    : VectorOps(context),
-      general_(cpu::kernels(context)),
+    : StreamOps(context),
+      filters_(cpu::table_for<cpu::StreamKernels>(context)),
       own_(cpu::table_for<cpu::DistortionKernels>(context)) {}
 
 void DistortionOps::affine(Span x, double gain, double offset, const double* weights,
-                           const Matrix& basis, double* out) const {
-  own_.affine(std::ssize(x), x.data(), gain, offset, basis.rows(), weights, basis.data(), out);
+                           MatrixView basis, double* out) const {
+  own_.affine(std::ssize(x), x.data(), gain, offset, basis.rows, weights, basis.data, out, next_);
 }
 
-double DistortionOps::largest(Span x) const { return own_.largest(std::ssize(x), x.data(), false); }
-
 double DistortionOps::largest_size(Span x) const {
-  return own_.largest(std::ssize(x), x.data(), true);
+  const auto [low, high] = extremes(x);
+  return std::max(-low, high);
 }
 
 double DistortionOps::deviation(Span x) const {
-  return std::sqrt(squares_about(x, mean(x)) / static_cast<double>(x.size()));
+  const Spread own = spread(x);
+  return std::sqrt(own.squares / own.count);
 }
 
 void DistortionOps::slide(Span x, Span taps, double* out) const {
-  general_.correlate(std::ssize(x) - std::ssize(taps) + 1, x.data(), taps.data(), std::ssize(taps),
-                     out);
+  const auto width = static_cast<int>(taps.size());
+  const Band band{.count = static_cast<int>(x.size()) - width + 1, .width = width};
+  filters_.apply_bands(&band, 1, taps.data(), x.data(), out);
 }
 
 void DistortionOps::displace(Span x, const double* slopes, const double* shifts, double scale,
                              double* out) const {
-  own_.displace(std::ssize(x), x.data(), slopes, shifts, scale, out);
+  own_.displace(std::ssize(x), x.data(), slopes, shifts, scale, out, next_);
 }
 
 void DistortionOps::stray_light(Span x, double fraction, const double* profile, double* out) const {
-  own_.stray_light(std::ssize(x), x.data(), fraction, profile, out);
+  own_.stray_light(std::ssize(x), x.data(), fraction, profile, out, next_);
 }
 
 AxisWarp::AxisWarp(Span axis) : axis_(axis) {
@@ -95,6 +96,23 @@ Matrix smoothing_splines(const Context& context, MatrixView x, Span penalties) {
       for (Index i = top; i < top + rows; ++i) ops.check_row(x, i);
       kernels.smoothing_splines(rows, x.cols, x[top], x.stride, &penalties[top], scratch.data(),
                                 out[top]);
+    }
+  });
+  return out;
+}
+
+Matrix blended_rows(const Context& context, MatrixView x, const Indices& partners,
+                    const std::function<double(Index)>& share) {
+  Matrix out = Matrix::unset(x.rows, x.cols);
+  parallel_ranges(context, x.rows, row_grain(x.cols), [&](Index first, Index last) {
+    DistortionOps ops(context);
+    for (Index i = first; i < last; ++i) {
+      const Index next = std::min(i + 1, x.rows - 1);
+      ops.expect(x[next], x[partners[next]]);
+      const double own = share(i);
+      const double rest = 1 - own;
+      ops.check_row(x, i);
+      ops.affine(x.row(i), own, 0, &rest, x.row_range(partners[i], 1), out[i]);
     }
   });
   return out;

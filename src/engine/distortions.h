@@ -2,7 +2,8 @@
 
 // What augmenters do to a spectrum, in the context's instruction set.
 
-#include "engine/rows.h"
+#include "backend/cpu/upcoming.h"
+#include "engine/streams.h"
 
 namespace overtone {
 
@@ -10,16 +11,21 @@ namespace cpu {
 struct DistortionKernels;
 }
 
-class DistortionOps : public VectorOps {
+class DistortionOps : public StreamOps {
  public:
   explicit DistortionOps(const Context& context);
 
-  /// out = gain * x + offset + the sum of weights[k] * basis[k]. `out` may be x.
-  void affine(Span x, double gain, double offset, const double* weights, const Matrix& basis,
+  /// The loops below then fetch these two rows while they work.
+  void expect(const double* row, const double* other) { next_ = {{row, other}}; }
+  cpu::Upcoming expected() const { return next_; }
+
+  /// out = gain * x + offset + weights * basis, whose rows are dense. `out` may be x.
+  void affine(Span x, double gain, double offset, const double* weights, MatrixView basis,
               double* out) const;
-  double largest(Span x) const;
+  /// out = gain * x, to the bit.
+  void times(Span x, double gain, double* out) const { affine(x, gain, -0.0, nullptr, {}, out); }
   double largest_size(Span x) const;
-  /// With the divisor n.
+  /// With the divisor n; zero for a flat spectrum.
   double deviation(Span x) const;
   /// out[j] = the sum of taps[t] * x[j + t], for each j at which the taps lie within x.
   void slide(Span x, Span taps, double* out) const;
@@ -31,8 +37,9 @@ class DistortionOps : public VectorOps {
   void stray_light(Span x, double fraction, const double* profile, double* out) const;
 
  private:
-  const cpu::Kernels& general_;
+  const cpu::StreamKernels& filters_;
   const cpu::DistortionKernels& own_;
+  cpu::Upcoming next_;
 };
 
 /// Reads spectra at shifted positions of an axis that rises or falls, evenly or not.
@@ -57,5 +64,10 @@ class AxisWarp {
 /// Each row's cubic smoothing spline on the channel index, with that row's penalty. It checks the
 /// rows as map_spectra does.
 Matrix smoothing_splines(const Context& context, MatrixView x, Span penalties);
+
+/// Row i is w x[i] + (1 - w) x[partners[i]], with w = share(i), which any thread may call. It
+/// checks the rows as map_spectra does.
+Matrix blended_rows(const Context& context, MatrixView x, const Indices& partners,
+                    const std::function<double(Index)>& share);
 
 }  // namespace overtone

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/cpu/dispatch.h"
+#include "backend/cpu/upcoming.h"
 
 namespace overtone::cpu {
 
@@ -12,9 +13,10 @@ inline constexpr Index kRandomBlock = 16;
 /// l and l + 8 of block b, in every instruction set.
 struct RandomKernels {
   /// In [0, 1), with 52 bits.
-  void (*uniforms)(Index count, std::uint64_t key, std::uint64_t stream, double* out);
+  void (*uniforms)(Index count, std::uint64_t key, std::uint64_t stream, double* out,
+                   Upcoming next);
   /// Box and Muller's transform of each counter's two uniforms, which reaches 8.49 deviations.
-  void (*normals)(Index count, std::uint64_t key, std::uint64_t stream, double* out);
+  void (*normals)(Index count, std::uint64_t key, std::uint64_t stream, double* out, Upcoming next);
 
   static const RandomKernels kPortable, kAvx2, kAvx512;
 };

@@ -1,7 +1,7 @@
 #include "core/declaration.h"
 #include "core/random.h"
+#include "engine/distortions.h"
 #include "engine/neighbours.h"
-#include "engine/rows.h"
 #include "methods/shared/classes.h"
 
 namespace overtone {
@@ -16,19 +16,12 @@ struct Mixing : Step {
                std::uint64_t stream) const {
     const MatrixView x = in.X();
     Vector shares(x.rows);
-    const auto mix = [&](MatrixView values, Index i, double* out) {
-      const double share = shares[i];
-      const double* own = values[i];
-      const double* other = values[partners[i]];
-      for (Index j = 0; j < values.cols; ++j) out[j] = share * own[j] + (1 - share) * other[j];
-    };
-    Matrix spectra = map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
+    Matrix spectra = blended_rows(context, x, partners, [&](Index i) {
       shares[i] = alpha > 0 ? Random(context.seed, i, in.draw, stream).beta(alpha, alpha) : 1;
-      mix(x, i, out);
+      return shares[i];
     });
     const auto responses = [&](MatrixView y) {
-      return map_rows(context, y.rows, y.cols, y.cols,
-                      [&](Index i, double* out) { mix(y, i, out); });
+      return blended_rows(context, y, partners, [&](Index i) { return shares[i]; });
     };
 
     Record out{{"parents", index_range(0, x.rows)}, {"partners", partners}, {"shares", shares}};

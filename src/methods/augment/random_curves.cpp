@@ -42,7 +42,8 @@ struct SplineYPerturbation final : Augmenter {
       const double reach = intensity * c.ops.largest_size(c.x);
       const double* ripple = curve.through(c, c.uniforms(points, {-reach, reach}));
       const double offset = c.report("offsets", c.uniform({-reach, reach}));
-      for (Index j = 0; j < c.size(); ++j) c.out[j] = c.x[j] + (offset + ripple[j]);
+      const double weight = 1;
+      c.ops.affine(c.x, 1, offset, &weight, {ripple, 1, c.size()}, c.out);
     });
   }
 };
@@ -58,15 +59,17 @@ struct RotateTranslate final : Augmenter {
       const double pivot = c.report("pivots", c.uniform());
       double* slopes = c.report_row("slopes", 2);
       for (Index side = 0; side < 2; ++side) slopes[side] = c.uniform({-slope, slope});
-      const double top = height * std::max(0.0, c.ops.largest(c.x));
+      const double top = height * std::max(0.0, c.ops.extremes(c.x).high);
       const double scale = c.ops.deviation(c.x);
       const double lift = scale * c.report("heights", c.uniform({0, top}));
       // A line and a bend, in place of a choice between the two slopes.
-      const double line = scale * (slopes[1] + slopes[0]) / 2;
-      const double bend = scale * (slopes[1] - slopes[0]) / 2;
+      const double line = (slopes[1] + slopes[0]) / 2;
+      const double bend = (slopes[1] - slopes[0]) / 2;
+      double* hinge = c.scratch(c.size());
       for (Index j = 0; j < c.size(); ++j) {
-        c.out[j] = c.x[j] + (lift + line * (t[j] - pivot) + bend * std::abs(t[j] - pivot));
+        hinge[j] = line * (t[j] - pivot) + bend * std::abs(t[j] - pivot);
       }
+      c.ops.affine(c.x, 1, lift, &scale, {hinge, 1, c.size()}, c.out);
     });
   }
 };

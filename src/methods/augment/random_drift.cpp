@@ -80,7 +80,7 @@ struct PathLength final : Augmenter {
   Record augment(const Context& context, const Inputs& in) const {
     return copies(context, in, [&](Copy& c) {
       const double length = c.report("gains", std::max(c.normal(1, deviation), floor));
-      c.ops.shift_and_scale(c.x, 0, length, c.out);
+      c.ops.times(c.x, length, c.out);
     });
   }
 };

@@ -67,7 +67,7 @@ struct MultiplicativeNoise final : Augmenter {
   Record augment(const Context& context, const Inputs& in) const {
     return copies(context, in, [&](Copy& c) {
       if (!per_channel) {
-        return c.ops.shift_and_scale(c.x, 0, c.report("gains", c.normal(1, sigma)), c.out);
+        return c.ops.times(c.x, c.report("gains", c.normal(1, sigma)), c.out);
       }
       const double* noise = c.normals(c.size());
       for (Index j = 0; j < c.size(); ++j) c.out[j] = (1 + sigma * noise[j]) * c.x[j];

@@ -105,21 +105,28 @@ double median_spacing(Span axis) {
 
 void blur(Copy& copy, Span x, Span taps, Index first, Index count, double* out) {
   const Index p = std::ssize(x);
-  const Index begin = first - std::ssize(taps) / 2;
-  const Index length = count + std::ssize(taps) - 1;
-  const Index end = begin + length;
-  if (begin >= 0 && end <= p) return copy.ops.slide(x.subspan(begin, length), taps, out);
-
-  double* padded = copy.scratch(length);
+  const Index half = std::ssize(taps) / 2;
   const auto reflected = [&](Index j) {
     while (j < 0 || j >= p) j = (j < 0 ? -1 : 2 * p - 1) - j;
     return x[j];
   };
-  const Index inside = std::max<Index>(begin, 0);
-  for (Index j = begin; j < 0; ++j) padded[j - begin] = reflected(j);
-  std::copy(x.begin() + inside, x.begin() + std::min(end, p), padded + (inside - begin));
-  for (Index j = p; j < end; ++j) padded[j - begin] = reflected(j);
-  copy.ops.slide(Span(padded, length), taps, out);
+  const auto near_an_end = [&](Index begin, Index end) {
+    if (begin == end) return;
+    const Index length = end - begin + 2 * half;
+    double* padded = copy.scratch(length);
+    for (Index t = 0; t < length; ++t) padded[t] = reflected(begin - half + t);
+    copy.ops.slide(Span(padded, length), taps, out + (begin - first));
+  };
+  // An end takes at least a whole vector's channels, which is quicker than fewer.
+  const Index margin = std::max<Index>(half, 8);
+  const Index last = first + count;
+  const Index begin = std::clamp(margin, first, last);
+  const Index end = std::clamp(p - margin, begin, last);
+  near_an_end(first, begin);
+  if (begin < end) {
+    copy.ops.slide(x.subspan(begin - half, end - begin + 2 * half), taps, out + (begin - first));
+  }
+  near_an_end(end, last);
 }
 
 ControlCurve::ControlCurve(Span u, Index points, bool cubic) : cubic_(cubic && points >= 4) {

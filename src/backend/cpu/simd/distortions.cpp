@@ -20,13 +20,16 @@ OVERTONE_INLINE void fill_by_vectors(Index count, double* out, Function function
 }
 
 void affine(Index count, const double* x, double gain, double offset, Index terms,
-            const double* weights, const double* basis, double* out) {
+            const double* weights, const double* basis, double* out, Upcoming next) {
   constexpr int kChains = 4;
   constexpr Index kStep = Index{kChains} * kLanes;
   Index j = 0;
   for (; j + kStep <= count; j += kStep) {
     Lanes sums[kChains];
-    unrolled<kChains>([&](Index c) { sums[c] = gain * load(x + j + c * kLanes) + offset; });
+    unrolled<kChains>([&](Index c) {
+      next.fetch(j + c * kLanes);
+      sums[c] = gain * load(x + j + c * kLanes) + offset;
+    });
     for (Index k = 0; k < terms; ++k) {
       const double* curve = basis + k * count + j;
       unrolled<kChains>([&](Index c) { sums[c] += weights[k] * load(curve + c * kLanes); });
@@ -34,32 +37,20 @@ void affine(Index count, const double* x, double gain, double offset, Index term
     unrolled<kChains>([&](Index c) { store(out + j + c * kLanes, sums[c]); });
   }
   across(count - j, [&]<class T>(T, Index t) {
+    next.fetch(j + t);
     T sum = gain * load<T>(x + j + t) + offset;
     for (Index k = 0; k < terms; ++k) sum += weights[k] * load<T>(basis + k * count + j + t);
     store(out + j + t, sum);
   });
 }
 
-double largest(Index count, const double* x, bool in_size) {
-  const auto larger = [](auto a, auto b) { return a > b ? a : b; };
-  const double mirror = in_size ? -1 : 1;
-  Lanes tops = broadcast(x[0]);
-  Index j = 0;
-  for (; j + kLanes <= count; j += kLanes) {
-    tops = larger(tops, larger(load(x + j), mirror * load(x + j)));
-  }
-  double top = x[0];
-  for (int l = 0; l < kLanes; ++l) top = larger(top, tops[l]);
-  for (; j < count; ++j) top = larger(top, larger(x[j], mirror * x[j]));
-  return top;
-}
-
 template <bool kCubic>
 void displace(Index count, const double* x, const double* slopes, const double* shifts,
-              double scale, double* out) {
+              double scale, double* out, Upcoming next) {
   const Lanes lane = make_lanes([](int l) { return static_cast<double>(l); });
   const Index last = count - 1;
   fill_by_vectors(count, out, [&](Index j, auto read) {
+    next.fetch(j);
     const Lanes here = lane + static_cast<double>(j);
     const Lanes room = static_cast<double>(last) - here;
     Lanes ahead = -scale * read(shifts);
@@ -81,26 +72,27 @@ void displace(Index count, const double* x, const double* slopes, const double* 
     const Index first = j + static_cast<Index>(whole[0]);
     const Lanes spread = whole - whole[0];
     if (first + kLanes <= last && total(spread * spread) == 0) {
-      return between([&](const double* from, Index next) { return load(from + first + next); });
+      return between([&](const double* from, Index side) { return load(from + first + side); });
     }
     const Lanes below = here + whole;
     const Lanes above = whole < room ? below + 1 : below;
     const LaneBits channels[] = {bits_of(below + kRounder) & 0xffffffff,
                                  bits_of(above + kRounder) & 0xffffffff};
-    return between([&](const double* from, Index next) {
-      return make_lanes([&](int l) { return from[channels[next][l]]; });
+    return between([&](const double* from, Index side) {
+      return make_lanes([&](int l) { return from[channels[side][l]]; });
     });
   });
 }
 
 void displace(Index count, const double* x, const double* slopes, const double* shifts,
-              double scale, double* out) {
-  (slopes != nullptr ? displace<true> : displace<false>)(count, x, slopes, shifts, scale, out);
+              double scale, double* out, Upcoming next) {
+  (slopes != nullptr ? displace<true> : displace<false>)(count, x, slopes, shifts, scale, out,
+                                                         next);
 }
 
 // As A - log10((1 + s 10^A) / (1 + s)), which is exact where A or s is zero.
-void stray_light(Index count, const double* x, double fraction, const double* profile,
-                 double* out) {
+void stray_light(Index count, const double* x, double fraction, const double* profile, double* out,
+                 Upcoming next) {
   constexpr double kLn10 = 0x1.26bb1bbb55516p1;
   // Beyond this 10^A would overflow, and all the light is stray light anyway.
   const auto capped = [](Lanes a) { return a < 300 ? a : broadcast(300); };
@@ -109,7 +101,8 @@ void stray_light(Index count, const double* x, double fraction, const double* pr
   double ratios[kPiece];
   for (Index first = 0; first < count; first += kPiece) {
     const Index length = count - first < kPiece ? count - first : kPiece;
-    fill_by_vectors(length, ratios, [&](Index, auto read) {
+    fill_by_vectors(length, ratios, [&](Index j, auto read) {
+      next.fetch(first + j);
       const Lanes stray = fraction * read(profile + first);
       return 1 + (exp(kLn10 * capped(read(x + first))) - 1) * (stray / (1 + stray));
     });
@@ -171,7 +164,6 @@ void smoothing_splines(Index rows, Index count, const double* x, Index stride,
 
 const DistortionKernels DistortionKernels::OVERTONE_TABLE = {
     .affine = cpu::affine,
-    .largest = cpu::largest,
     .displace = cpu::displace,
     .stray_light = cpu::stray_light,
     .smoothing_splines = cpu::smoothing_splines};

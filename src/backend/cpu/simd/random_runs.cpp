@@ -37,7 +37,7 @@ OVERTONE_INLINE void across_counters(Index count, Body body) {
   for (; first < counters; first += kLanes) body.template operator()<1>(first);
 }
 
-void uniforms(Index count, std::uint64_t key, std::uint64_t stream, double* out) {
+void uniforms(Index count, std::uint64_t key, std::uint64_t stream, double* out, Upcoming next) {
   constexpr int kRounds = 10;
   LaneBits keys[kRounds][2];
   for (std::uint64_t round = 0; round < kRounds; ++round) {
@@ -56,13 +56,15 @@ void uniforms(Index count, std::uint64_t key, std::uint64_t stream, double* out)
       words[v][2] = LaneBits{} + stream;
       words[v][3] = LaneBits{} + (stream >> 32);
     });
-    for (const auto& own_key : keys) {
+    for (Index round = 0; round < kRounds; ++round) {
+      // One cache line at a time: a burst of fetches would stall the rounds.
+      if (round < kTogether * kLanes / 4) next.fetch(2 * first + 8 * round);
       unrolled<kTogether>([&](int v) {
         const LaneBits a = wide_product(words[v][0], LaneBits{} + 0xD2511F53);
         const LaneBits b = wide_product(words[v][2], LaneBits{} + 0xCD9E8D57);
-        words[v][0] = (b >> 32) ^ words[v][1] ^ own_key[0];
+        words[v][0] = (b >> 32) ^ words[v][1] ^ keys[round][0];
         words[v][1] = b;
-        words[v][2] = (a >> 32) ^ words[v][3] ^ own_key[1];
+        words[v][2] = (a >> 32) ^ words[v][3] ^ keys[round][1];
         words[v][3] = a;
       });
     }
@@ -99,8 +101,8 @@ OVERTONE_INLINE Direction direction(Lanes turn) {
   return d;
 }
 
-void normals(Index count, std::uint64_t key, std::uint64_t stream, double* out) {
-  uniforms(count, key, stream, out);
+void normals(Index count, std::uint64_t key, std::uint64_t stream, double* out, Upcoming next) {
+  uniforms(count, key, stream, out, next);
   // Two short loops keep more work in flight than one long one.
   across_counters<1>(count, [&]<int>(Index first) {
     double* place = out + place_of(first);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backend/fit_layout.h"
+
+namespace overtone::cpu {
+
+/// Two rows that will be needed next. Loops fetch them as they go, so that the wait for memory
+/// passes during their arithmetic.
+struct Upcoming {
+  const double* rows[2] = {};
+
+  /// `place` may lie beyond the rows, where an address may point but a pointer may not.
+  OVERTONE_INLINE void fetch(Index place) const {
+    for (const double* row : rows) {
+      const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(row) + place * sizeof(double);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      __builtin_prefetch(reinterpret_cast<const void*>(address));
+    }
+  }
+};
+
+}  // namespace overtone::cpu
