@@ -18,7 +18,8 @@ Index cost_of(const BandOperator& map) {
 }
 
 /// What fills row i of the map's result on x.
-std::function<void(Index, double*)> row_mapper(const Context& context, const BandOperator& map, MatrixView x) {
+std::function<void(Index, double*)> row_mapper(const Context& context, const BandOperator& map,
+                                               MatrixView x) {
   const auto is_pair = [](const Band& band) { return band.count == 1 && band.width == 2; };
   if (!std::ranges::all_of(map.bands(), is_pair)) {
     return [ops = VectorOps(context), &map, x](Index i, double* out) { ops.apply(map, x[i], out); };

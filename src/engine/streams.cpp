@@ -125,10 +125,10 @@ void StreamOps::kubelka_munk(Span x, double scale, Interval range, double* out) 
 
 // Sums are about the first row. No row lies more than the root of their number of standard
 // deviations from the mean, which bounds the cancellation.
-ColumnMoments scan_moments(const Context& context, MatrixView x, bool with_squares) {
+ColumnMoments scan_moments(const Context& context, MatrixView x) {
   const cpu::StreamKernels& kernels = stream_kernels(context);
-  const Matrix blocks =
-      scan_blocks(context, x, 0, 0, [&](const cpu::ScannedRows& rows, double* sums, double* squares) {
+  const Matrix blocks = scan_blocks(
+      context, x, 0, 0, [&](const cpu::ScannedRows& rows, double* sums, double* squares) {
         return kernels.add_to_columns(rows, x[0], sums, squares);
       });
   const auto n = static_cast<double>(x.rows);
@@ -149,10 +149,10 @@ ColumnMoments scan_moments(const Context& context, MatrixView x, bool with_squar
 ColumnExtremes scan_extremes(const Context& context, MatrixView x) {
   const cpu::StreamKernels& kernels = stream_kernels(context);
   constexpr double kFar = StreamOps::kNoLimit;
-  const Matrix blocks =
-      scan_blocks(context, x, kFar, -kFar, [&](const cpu::ScannedRows& rows, double* low, double* high) {
-        return kernels.widen_columns(rows, low, high);
-      });
+  const Matrix blocks = scan_blocks(context, x, kFar, -kFar,
+                                    [&](const cpu::ScannedRows& rows, double* low, double* high) {
+                                      return kernels.widen_columns(rows, low, high);
+                                    });
   ColumnExtremes out{Vector(x.cols, kFar), Vector(x.cols, -kFar)};
   for (Index b = 0; b < blocks.rows(); b += 2) {
     for (Index j = 0; j < x.cols; ++j) {

@@ -63,7 +63,7 @@ struct ColumnMoments {
   Vector squares;
 };
 /// A constant column's mean is exact.
-ColumnMoments scan_moments(const Context& context, MatrixView x, bool with_squares);
+ColumnMoments scan_moments(const Context& context, MatrixView x);
 
 struct ColumnExtremes {
   Vector low;

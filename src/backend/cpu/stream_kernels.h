@@ -49,13 +49,15 @@ struct StreamKernels {
 
   // These two say whether all values were within the limit.
   /// Adds each row less the anchor to `sums`, and its square to `squares`.
-  bool (*add_to_columns)(const ScannedRows& rows, const double* anchor, double* sums, double* squares);
+  bool (*add_to_columns)(const ScannedRows& rows, const double* anchor, double* sums,
+                         double* squares);
   bool (*widen_columns)(const ScannedRows& rows, double* lows, double* highs);
 
   void (*apply_bands)(const Band* bands, Index count, const double* taps, const double* x,
                       double* out);
   /// The same where each band is one output with two taps, as in an interpolation.
-  void (*apply_pairs)(const Band* bands, Index count, const double* taps, Index inputs, const double* x, double* out);
+  void (*apply_pairs)(const Band* bands, Index count, const double* taps, Index inputs,
+                      const double* x, double* out);
   /// out = (x - shift - sum over k of weights[k] * row k) * factor, where rows are `count` apart.
   void (*subtract_and_scale)(Index count, const double* x, double shift, Index terms,
                              const double* weights, const double* rows, double factor, double* out);

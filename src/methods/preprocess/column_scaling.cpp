@@ -32,7 +32,7 @@ struct ColumnScaling : Step {
 
 struct MeanCenter final : ColumnScaling {
   void learn(const Context& context, const Inputs& in) override {
-    shifts = scan_moments(context, in.X(), false).means;
+    shifts = scan_moments(context, in.X()).means;
     finish_loading();
   }
 
@@ -45,7 +45,7 @@ struct Autoscale final : ColumnScaling {
 
   void learn(const Context& context, const Inputs& in) override {
     const Index n = in.X().rows;
-    auto [means, squares] = scan_moments(context, in.X(), true);
+    auto [means, squares] = scan_moments(context, in.X());
     require(ddof < n, "ddof must be below the number of samples; got ", ddof, " for ", n,
             " sample(s)");
     shifts = std::move(means);
@@ -83,7 +83,7 @@ struct Normalize : ColumnScaling {
   }
 
   void learn_norms(const Context& context, MatrixView x) {
-    const auto [means, squares] = scan_moments(context, x, true);
+    const auto [means, squares] = scan_moments(context, x);
     shifts.assign(x.cols, 0.0);
     factors.assign(x.cols, 1.0);
     for (Index j = 0; j < x.cols; ++j) {

@@ -39,7 +39,7 @@ struct Emsc : Step {
     const MatrixView x = in.X();
     const auto* rule = reference.get_if<std::string>();
     if (rule != nullptr && *rule == "mean") {
-      spectrum = scan_moments(context, x, false).means;
+      spectrum = scan_moments(context, x).means;
     } else {
       check_finite(context, x, "X");
       spectrum = rule != nullptr ? column_medians(context, x) : reference.as<Vector>();

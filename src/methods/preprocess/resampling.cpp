@@ -112,7 +112,8 @@ struct Resampler final : Step {
   }
 
   Matrix transform(const Context& context, const Inputs& in) const {
-    Matrix out = method == "cubic" ? on_splines(context, in.X()) : apply_to_spectra(context, map, in.X());
+    Matrix out =
+        method == "cubic" ? on_splines(context, in.X()) : apply_to_spectra(context, map, in.X());
     for (Index i = 0; i < out.rows(); ++i) {
       for (const Index m : filled) out[i][m] = fill_value;
     }

@@ -197,7 +197,8 @@ void apply_bands(const Band* bands, Index count, const double* taps, const doubl
 void apply_pairs(const Band* bands, Index count, const double* taps, Index inputs, const double* x,
                  double* out) {
   const auto products = [&](Index m) {
-    return load(taps + 2 * m) * make_lanes([&](int l) { return x[Index{bands[m + l / 2].input} + l % 2]; });
+    return load(taps + 2 * m) *
+           make_lanes([&](int l) { return x[Index{bands[m + l / 2].input} + l % 2]; });
   };
   Index m = 0;
   for (Index fetched = 0; m + kLanes <= count; m += kLanes) {
@@ -277,7 +278,7 @@ const StreamKernels StreamKernels::OVERTONE_TABLE = {
     .add_to_columns = cpu::add_to_columns,
     .widen_columns = cpu::widen_columns,
     .apply_bands = cpu::apply_bands,
-.apply_pairs = cpu::apply_pairs,
+    .apply_pairs = cpu::apply_pairs,
     .subtract_and_scale = cpu::subtract_and_scale,
     .scale_columns = cpu::scale_columns,
     .standardize_windows = cpu::standardize_windows,
