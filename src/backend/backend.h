@@ -7,6 +7,9 @@
 
 namespace overtone {
 
+class PointSet;
+struct Outline;
+
 enum class Transpose { kNo, kYes };
 
 /// Eigenvalues in descending order, with an eigenvector in each row.
@@ -56,6 +59,9 @@ class Backend {
                                   MatrixView b) = 0;
   /// The problem must outlive the workspace.
   virtual std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) = 0;
+  /// x must outlive the points, which are for the calling thread alone.
+  virtual std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
+                                         const Outline& outline) = 0;
 
   /// What this thread has moved since it last asked.
   virtual Traffic take_traffic() { return {}; }

@@ -1,5 +1,6 @@
 #include "backend/cpu/blas.h"
 #include "backend/cpu/pls_workspace.h"
+#include "backend/cpu/screened_points.h"
 #include "core/parallel.h"
 
 namespace overtone {
@@ -62,6 +63,10 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
     return std::make_unique<Workspace>(problem);
+  }
+  std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
+                                 const Outline& outline) override {
+    return screened_points(context, x, outline);
   }
 };
 

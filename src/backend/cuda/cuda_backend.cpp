@@ -2,6 +2,7 @@
 #include "backend/cuda/factorisations.h"
 #include "backend/cuda/gemm.h"
 #include "backend/cuda/pls_workspace.h"
+#include "backend/cuda/resident_points.h"
 #include "backend/cuda/transfer.h"
 
 namespace overtone::cuda {
@@ -70,6 +71,10 @@ class CudaBackend final : public Backend {
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
     const OnOurGpu selected;
     return std::make_unique<Workspace>(problem);
+  }
+  std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
+                                 const Outline& /*outline*/) override {
+    return resident_points(context, x);
   }
 
   Traffic take_traffic() override { return std::exchange(traffic(), {}); }

@@ -2,6 +2,7 @@
 
 #include "backend/factor_layout.h"
 #include "backend/scalar/nipals.h"
+#include "backend/scalar/plain_points.h"
 #include "backend/scalar/plain_vectors.h"
 #include "backend/small_eigen.h"
 #include "core/statistics.h"
@@ -148,6 +149,10 @@ class ScalarBackend final : public Backend {
 
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
     return nipals_workspace(problem);
+  }
+  std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
+                                 const Outline& /*outline*/) override {
+    return std::make_unique<PlainPoints>(context, x);
   }
 };
 
