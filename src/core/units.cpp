@@ -26,6 +26,44 @@ Matrix Units::means(MatrixView values) const {
   return out;
 }
 
+Matrix Units::medians(MatrixView values) const {
+  Matrix out = Matrix::unset(count(), values.cols);
+  Vector own;
+  Index unit = 0;
+  for (const Indices& rows : members()) {
+    own.resize(rows.size());
+    for (Index j = 0; j < values.cols; ++j) {
+      for (std::size_t i = 0; i < rows.size(); ++i) own[i] = values[rows[i]][j];
+      out[unit][j] = quantile_in_place(own, 0.5);
+    }
+    ++unit;
+  }
+  return out;
+}
+
+Indices Units::modes(std::span<const Index> codes) const {
+  Indices out;
+  Indices counts(code_count(codes), 0);
+  for (const Indices& rows : members()) {
+    Index best = codes[rows[0]];
+    for (const Index row : rows) {
+      const Index code = codes[row];
+      ++counts[code];
+      if (std::pair(-counts[code], code) < std::pair(-counts[best], best)) best = code;
+    }
+    for (const Index row : rows) counts[codes[row]] = 0;
+    out.push_back(best);
+  }
+  return out;
+}
+
+std::vector<Indices> Units::members() const {
+  std::vector<Indices> rows(count());
+  for (Index unit = 0; unit < count(); ++unit) rows[unit].reserve(sizes[unit]);
+  for (Index row = 0; row < std::ssize(of_row); ++row) rows[of_row[row]].push_back(row);
+  return rows;
+}
+
 double Units::independent_count(Span values) const {
   const auto n = static_cast<double>(values.size());
   const auto units = static_cast<double>(count());

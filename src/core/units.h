@@ -12,6 +12,12 @@ struct Units {
 
   /// The mean row of each unit.
   Matrix means(MatrixView values) const;
+  /// The median of each column in each unit.
+  Matrix medians(MatrixView values) const;
+  /// The most frequent code in each unit, and the lowest of several.
+  Indices modes(std::span<const Index> codes) const;
+  /// The rows of each unit, ascending.
+  std::vector<Indices> members() const;
   /// How many independent samples the rows are worth, given how alike `values` are within a unit
   /// (Kish's design effect). It lies between the counts of units and of rows.
   double independent_count(Span values) const;

@@ -10,6 +10,7 @@
 #include "core/random.h"
 #include "engine/linalg.h"
 #include "engine/pls_batch.h"
+#include "methods/shared/max_min.h"
 #include "overtone/error.h"
 #include "spectra.h"
 
@@ -227,6 +228,43 @@ TEST_P(Gpu, MoreElementsThanAnIntCanCount) {
     expect_as_cpu(posed, 1);
   }
 }
+
+using GpuPoints = OnBackend;
+
+TEST_P(GpuPoints, StayOnTheDeviceAndFitInLittleMemory) {
+  const Matrix x = random_matrix(5000, 101, 1);
+  const auto picks = [&](const Context& on) {
+    return select_points(on, x, {"test", 4000}, [&](HeldPoints& points) {
+      points.join(x.view().column_range(3, 2), false);
+      const auto [first, second] = points.farthest_pair(index_range(0, 5000)).rows;
+      return max_min_order(on, points, {first, second}, 2, 4000);
+    });
+  };
+  const Indices expected = picks(kCpu);
+  Recorder recorder;
+  context.observer = &recorder;
+  EXPECT_EQ(picks(context), expected);
+  ASSERT_EQ(recorder.calls.size(), 1U);
+  EXPECT_LT(recorder.calls[0].traffic.bytes_to_device, 4 * 8 * x.size());
+  {
+    const MemoryLimit limit("8");
+    EXPECT_EQ(picks(context), expected);
+  }
+  const MemoryLimit limit("2");
+  EXPECT_THROW(picks(context), DeviceError);
+}
+
+TEST_P(GpuPoints, ListMorePairsThanWereExpected) {
+  const Matrix x = random_matrix(300, 5, 1);
+  select_points(context, x, {"test", 300}, [&](HeldPoints& points) {
+    const CloseLists close = points.close_pairs(index_range(0, 300), Vector(300, 1e9));
+    for (Index i = 0; i < 300; ++i) EXPECT_EQ(close.around(i).size(), 299U);
+    return Indices();
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Backends, GpuPoints, ::testing::Values(Target{"cuda", Device::kCuda}),
+                         target_name);
 
 INSTANTIATE_TEST_SUITE_P(
     Forms, Gpu,

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "overtone/context.h"
+#include "engine/held_points.h"
 
 namespace overtone {
 
-/// The first `count` picks of max-min selection: the two rows farthest apart, then always the row
-/// farthest from those picked. Ties go to the lowest index. Memory is linear in the rows.
-Indices max_min_order(const Context& context, MatrixView points, Index count);
+/// Max-min selection by sets that take turns, so that pick t belongs to set t mod `sets`. Each
+/// takes the row whose nearest member of that set is farthest away; ties go to the lowest index.
+/// `picks` begins with at least one row for each set, and is extended to `count`.
+Indices max_min_order(const Context& context, HeldPoints& points, Indices picks, Index sets,
+                      Index count);
 
 }  // namespace overtone
