@@ -53,6 +53,8 @@ class PcaFilter : public LimitFilter {
 
   template <class Method>
   static void declare_components(Declaration<Method>& m) {
+    // Fitting begins with principal_components, which checks X.
+    m.info.scans_spectra = true;
     m.state("mean", &PcaFilter::mean, {"features"}, "The mean spectrum.");
     m.state("components", &PcaFilter::components, {"components", "features"},
             "The principal axes.");
