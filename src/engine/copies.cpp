@@ -91,7 +91,7 @@ Record altered_copies(const Context& context, MatrixView x, const DrawPlan& plan
     Copy copy(context, plan, result);
     for (Index i = first; i < last; ++i) {
       const Index next = std::min(i + 1, x.rows - 1);
-      copy.ops.expect(x[next], out[next]);
+      copy.ops.expect({x[next], out[next]});
       copy.ops.check_row(x, i);
       copy.x = x.row(i);
       copy.out = out[i];

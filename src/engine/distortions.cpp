@@ -108,7 +108,7 @@ Matrix blended_rows(const Context& context, MatrixView x, const Indices& partner
     DistortionOps ops(context);
     for (Index i = first; i < last; ++i) {
       const Index next = std::min(i + 1, x.rows - 1);
-      ops.expect(x[next], x[partners[next]]);
+      ops.expect({x[next], out[next], x[partners[next]]});
       const double own = share(i);
       const double rest = 1 - own;
       ops.check_row(x, i);

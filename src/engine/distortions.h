@@ -15,9 +15,9 @@ class DistortionOps : public StreamOps {
  public:
   explicit DistortionOps(const Context& context);
 
-  /// The loops below then fetch these two rows while they work.
-  void expect(const double* row, const double* other) { next_ = {{row, other}}; }
-  cpu::Upcoming expected() const { return next_; }
+  /// The loops below then fetch these rows while they work.
+  void expect(const cpu::Upcoming& next) { next_ = next; }
+  const cpu::Upcoming& expected() const { return next_; }
 
   /// out = gain * x + offset + weights * basis, whose rows are dense. `out` may be x.
   void affine(Span x, double gain, double offset, const double* weights, MatrixView basis,

@@ -6,14 +6,15 @@
 
 namespace overtone::cpu {
 
-/// Two rows that will be needed next. Loops fetch them as they go, so that the wait for memory
+/// The rows that will be needed next. Loops fetch them as they go, so that the wait for memory
 /// passes during their arithmetic.
 struct Upcoming {
-  const double* rows[2] = {};
+  const double* rows[3] = {};
 
   /// `place` may lie beyond the rows, where an address may point but a pointer may not.
   OVERTONE_INLINE void fetch(Index place) const {
     for (const double* row : rows) {
+      if (row == nullptr) return;
       const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(row) + place * sizeof(double);
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
       __builtin_prefetch(reinterpret_cast<const void*>(address));

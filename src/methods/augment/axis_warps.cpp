@@ -17,7 +17,7 @@ struct WavelengthShift final : Augmenter {
     const AxisWarp warp(at);
     return copies(context, in, [&](Copy& c) {
       double* shifts = c.scratch(c.size());
-      c.ops.affine(at, 0, c.report("shifts", c.uniform(shift)), nullptr, {}, shifts);
+      std::fill_n(shifts, c.size(), c.report("shifts", c.uniform(shift)));
       warp.apply(c.ops, c.x, shifts, c.out);
     });
   }
