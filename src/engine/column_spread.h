@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/projector.h"
+#include "overtone/context.h"
 
 namespace overtone {
 
@@ -21,7 +21,7 @@ struct ColumnSpread {
   Vector autoscale();
 };
 
-/// In one pass, which can also refuse what the common check of X would.
-ColumnSpread column_spread(const Context& context, MatrixView x, Scan scan = Scan::kYes);
+/// In one pass, which also refuses what the common check of X would.
+ColumnSpread column_spread(const Context& context, MatrixView x);
 
 }  // namespace overtone

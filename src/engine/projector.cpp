@@ -124,11 +124,12 @@ void Residuals::squares(MatrixView x, MatrixView scores, double* out) const {
 
 void Residuals::pack(MatrixView x, MatrixView scores, Index first, Index width,
                      double* panel) const {
-  // A few rows at a time, which the processor can fetch ahead along.
+  // A few rows at a time, while the next few are fetched.
   constexpr Index kRows = 8;
   for (Index top = 0; top < x.rows; top += kRows) {
+    const Index count = std::min(kRows, x.rows - top);
     simd(context_).residuals(
-        {x[top] + first, x.stride, std::min(kRows, x.rows - top), 0}, scores[top], scores.stride,
+        {x[top] + first, x.stride, count, x.rows - top - count}, scores[top], scores.stride,
         {panel_.data() + first * count_, centre_.data() + first, nullptr, width, count_},
         panel + top * strip_, strip_, x.rows * strip_);
   }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "backend/cpu/wavelet_kernels.h"
 #include "core/parallel.h"
-#include "engine/rows.h"
 
 namespace overtone {
 namespace {
@@ -73,7 +73,7 @@ Vector WaveletTransform::apply_transposed(Span weights) const {
 
 // No room serves two steps, so what a kernel writes beyond its end never feeds back into itself.
 WaveletBands::WaveletBands(const Context& context, const WaveletTransform& transform)
-    : transform_(transform), simd_(cpu::table_for<cpu::WaveletKernels>(context)) {
+    : transform_(transform), simd_(cpu::table_for<cpu::WaveletKernels>(context)), ops_(context) {
   const Index taps = std::ssize(transform.low_);
   const Index margin = round_up(taps + cpu::kWaveletOverrun, 8);
   const bool periodic = transform.extension_ == Extension::kPeriodization;
@@ -96,8 +96,9 @@ void WaveletBands::decompose(Span x, Span centre) {
   const cpu::FilterPair filters{transform_.low_.data(), transform_.high_.data(),
                                 std::ssize(transform_.low_)};
   double* fine = &values_[levels_[0].approximation];
-  std::ranges::copy(x, fine);
-  for (std::size_t j = 0; j < centre.size(); ++j) fine[j] -= centre[j];
+  const double weight = 1;
+  const MatrixView subtracted = centre.empty() ? MatrixView() : MatrixView::one_row(centre);
+  ops_.subtract_and_scale(x, 0, &weight, subtracted, 1, fine);
   for (Index l = 1; l <= transform_.levels(); ++l) {
     fill_margins(levels_[l - 1].extension, fine);
     double* coarse = &values_[levels_[l].approximation];
@@ -114,12 +115,11 @@ Span WaveletBands::operator[](Index band) const {
 }
 
 void WaveletBands::write(Index first, Index last, double* out) const {
-  for (Index band = first; band < last; ++band) out = std::ranges::copy((*this)[band], out).out;
-}
-
-double WaveletBands::median_magnitude(Index band) const {
-  const Span own = (*this)[band];
-  return simd_.median_magnitude(std::ssize(own), own.data());
+  for (Index band = first; band < last; ++band) {
+    const Span own = (*this)[band];
+    ops_.scale(own, 0, 1, out);
+    out += own.size();
+  }
 }
 
 double WaveletBands::entropy(Index band, double energy) const {
@@ -150,7 +150,7 @@ void WaveletBands::reconstruct(double* out) {
                      detail + first, fine - early);
     coarse = fine;
   }
-  std::copy_n(coarse, transform_.sizes_[0], out);
+  ops_.scale({coarse, coarse + transform_.sizes_[0]}, 0, 1, out);
 }
 
 Matrix map_bands(const Context& context, const WaveletTransform& transform, MatrixView x,
@@ -166,6 +166,12 @@ Matrix map_bands(const Context& context, const WaveletTransform& transform, Matr
     }
   });
   return out;
+}
+
+Matrix haar_bands(const Context& context, MatrixView x) {
+  const auto& simd = cpu::table_for<cpu::WaveletKernels>(context);
+  return map_spectra(context, x, round_up(x.cols, 2), x.cols,
+                     [&](Index i, double* out) { simd.haar(x.cols, x[i], out); });
 }
 
 }  // namespace overtone

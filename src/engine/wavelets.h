@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "overtone/context.h"
+#include "engine/streams.h"
 
 namespace overtone {
 
@@ -55,7 +55,6 @@ class WaveletBands {
   /// Copies the bands from `first` up to `last`, one after another.
   void write(Index first, Index last, double* out) const;
 
-  double median_magnitude(Index band) const;
   /// Of the coefficients' shares of the band's `energy`, which must be positive.
   double entropy(Index band, double energy) const;
   void shrink_details(double threshold, bool soft);
@@ -76,6 +75,7 @@ class WaveletBands {
 
   const WaveletTransform& transform_;
   const cpu::WaveletKernels& simd_;
+  StreamOps ops_;
   std::vector<Level> levels_;
   Storage values_;
 };
@@ -84,5 +84,9 @@ class WaveletBands {
 /// map(bands, out) to fill that row of the result.
 Matrix map_bands(const Context& context, const WaveletTransform& transform, MatrixView x,
                  Span centre, Index width, const std::function<void(WaveletBands&, double*)>& map);
+
+/// One level of the Haar transform of each row, straight into the result. An odd length repeats
+/// its last value. Rows are checked as by map_spectra.
+Matrix haar_bands(const Context& context, MatrixView x);
 
 }  // namespace overtone

@@ -73,7 +73,9 @@ def test_transform_matches_pywavelets_and_folds(wavelet, mode, raman):
 def test_haar_takes_sums_and_differences(tecator):
     even, odd = tecator.X[:, ::2], tecator.X[:, 1::2]
     assert_close(Haar().fit_transform(tecator.X), np.hstack([even + odd, even - odd]) / 2**0.5)
-    assert_allclose(Haar().fit_transform([[1, 1, 3]]) / 2**0.5, [[1, 3, 0, 0]])
+    for mode in "periodization", "symmetric", "zero":
+        X = tecator.X[:, :37]
+        assert_close(Wavelet(mode=mode).fit_transform(X), np.hstack(pywt.dwt(X, "haar", mode)))
 
 
 def test_level_that_is_too_deep(tecator):

@@ -49,9 +49,6 @@ struct ProjectionKernels {
   /// The sum of squares of each such row times the scale, for at most kMostBlockRows.
   void (*residual_squares)(RowBlock rows, const double* scores, Index score_stride,
                            PackedLoadings loadings, double* out);
-  /// Adds each column's sum of x - anchor, and of its square.
-  void (*add_moments)(RowBlock rows, Index width, const double* anchor, double* sums,
-                      double* squares);
 
   static const ProjectionKernels kPortable, kAvx2, kAvx512;
 };

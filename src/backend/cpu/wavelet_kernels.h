@@ -22,10 +22,10 @@ struct WaveletKernels {
   /// plus the same of the detail.
   void (*synthesise)(FilterPair filters, Index pairs, const double* approximation,
                      const double* detail, double* out);
+  /// Both bands of one Haar level, side by side, with no overrun. It fetches the next spectrum.
+  void (*haar)(Index count, const double* x, double* out);
   /// Zeroes magnitudes below the threshold, and takes `cut` off the others.
   void (*shrink)(Index count, double threshold, double cut, double* x);
-  /// Of finite values.
-  double (*median_magnitude)(Index count, const double* x);
   /// The sum of -q ln q, where q = (factor * x)^2.
   double (*entropy)(Index count, const double* x, double factor);
 

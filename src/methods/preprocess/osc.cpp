@@ -98,7 +98,7 @@ struct Osc final : Step {
     // The rows of Y'X, and an orthonormal basis for them.
     Matrix cross(0, p);
     Matrix basis(0, p);
-    const ColumnSpread responses = column_spread(data.context, y, Scan::kNo);
+    const ColumnSpread responses = column_spread(data.context, y);
     for (Index r = 0; r < y.cols; ++r) {
       const double centre = responses.mean[r];
       if (responses.squares[r] <= responses.floors[r]) {

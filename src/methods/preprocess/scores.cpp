@@ -147,7 +147,7 @@ struct ByBand final : Scores<WaveletStep> {
     Storage rows;
     for (Index b = 0, first = 0; b < std::ssize(sizes); first += sizes[b++]) {
       const MatrixView band = coefficients.view().column_range(first, sizes[b]);
-      ColumnSpread spread = column_spread(context, band, Scan::kNo);
+      ColumnSpread spread = column_spread(context, band);
       // A coefficient has the rounding error of the spectra, however small it is itself.
       spread.floors.assign(band.cols, whole.noise / static_cast<double>(width));
       spread.noise = sum(spread.floors);

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "backend/fit_layout.h"
-#include "engine/rows.h"
+#include "engine/streams.h"
 #include "methods/shared/wavelet_step.h"
 
 namespace overtone {
@@ -30,6 +30,9 @@ struct Wavelet final : WaveletStep {
   }
 
   Matrix transform(const Context& context, const Inputs& in) const {
+    if (wavelet == "haar" && level == 1 && mode != "zero" && keep == "all") {
+      return haar_bands(context, in.X());
+    }
     const Index first = first_band();
     const Index last = last_band();
     return map_bands(context, dwt, in.X(), {}, std::reduce(band_sizes.begin(), band_sizes.end()),
@@ -51,13 +54,15 @@ struct Denoise final : WaveletStep {
   std::string noise = "median";
 
   Matrix transform(const Context& context, const Inputs& in) const {
-    const VectorOps ops(context);
+    const StreamOps ops(context);
     const double universal = std::sqrt(2 * std::log(static_cast<double>(in.X().cols)));
     const bool soft = threshold == "soft";
     const bool robust = noise == "median";
     return map_bands(context, dwt, in.X(), {}, in.X().cols, [&](WaveletBands& bands, double* out) {
       const Span finest = bands[level_used];
-      const double sigma = robust ? bands.median_magnitude(level_used) / 0.6745
+      // The result's row is room for the magnitudes, of which there are fewer.
+      std::ranges::transform(finest, out, [](double value) { return std::abs(value); });
+      const double sigma = robust ? ops.quantile({out, finest.size()}, 0.5) / 0.6745
                                   : std::sqrt(ops.squares_about(finest, ops.mean(finest)) /
                                               static_cast<double>(finest.size()));
       bands.shrink_details(universal * sigma, soft);

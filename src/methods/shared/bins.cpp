@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/statistics.h"
+#include "engine/streams.h"
 #include "overtone/error.h"
 
 namespace overtone {
@@ -147,12 +148,7 @@ Vector kmeans_edges(Span values, double low, double high, Index n_bins) {
 Vector bin_edges(Span values, Index n_bins, std::string_view strategy) {
   require(n_bins >= 1 && n_bins <= kMostBins, "n_bins must be from 1 to ", kMostBins, "; got ",
           n_bins);
-  double low = values[0];
-  double high = values[0];
-  for (const double value : values) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
+  const auto [low, high] = StreamOps(Context{}).extremes(values);
   // Relative for small values, so that trace amounts can be binned in any unit.
   const double narrowest = 1e-8 * std::min(1.0, std::max(-low, high));
   if (high - low <= narrowest) return {low, high};

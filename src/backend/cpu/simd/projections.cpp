@@ -80,6 +80,13 @@ OVERTONE_INLINE void for_residual_tiles(RowBlock rows, const double* scores, Ind
         x[i] = row_of(rows, top + i) + left;
         factors[i] = scores + least(top + i, rows.count - 1) * score_stride;
       });
+      if (rows.following >= rows.count) {
+        unrolled<kLanes>([&](Index i) {
+          unrolled<kStripVectors>([&](Index v) {
+            __builtin_prefetch(x[i] + rows.count * rows.stride + v * kLanes, 0, 2);
+          });
+        });
+      }
       for (Index i = 0; own < kStrip && i < kLanes; ++i) {
         for (Index j = 0; j < kStrip; ++j) padded[i][j] = j < own ? x[i][j] : 0;
         x[i] = padded[i];
@@ -131,30 +138,9 @@ void residual_squares(RowBlock rows, const double* scores, Index score_stride,
   for (Index i = 0; i < rows.count; ++i) out[i] = total(sums[i]);
 }
 
-void add_moments(RowBlock rows, Index width, const double* anchor, double* sums, double* squares) {
-  constexpr Index kAtOnce = 8;
-  for (Index top = 0; top < rows.count; top += kAtOnce) {
-    const Index height = least(kAtOnce, rows.count - top);
-    const double* x = rows.x + top * rows.stride;
-    across(width, [&]<class T>(T sum, Index j) {
-      T square = sum;
-      for (Index i = 0; i < height; ++i) {
-        const T gap = load<T>(x + i * rows.stride + j) - load<T>(anchor + j);
-        sum += gap;
-        square += gap * gap;
-      }
-      store(sums + j, load<T>(sums + j) + sum);
-      store(squares + j, load<T>(squares + j) + square);
-    });
-  }
-}
-
 }  // namespace
 
 const ProjectionKernels ProjectionKernels::OVERTONE_TABLE = {
-    .scores = cpu::scores,
-    .residuals = cpu::residuals,
-    .residual_squares = cpu::residual_squares,
-    .add_moments = cpu::add_moments};
+    .scores = cpu::scores, .residuals = cpu::residuals, .residual_squares = cpu::residual_squares};
 
 }  // namespace overtone::cpu

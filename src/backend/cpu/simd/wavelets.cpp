@@ -1,3 +1,4 @@
+#include "backend/cpu/simd/fetch.h"
 #include "backend/cpu/simd/functions.h"
 #include "backend/cpu/wavelet_kernels.h"
 
@@ -54,15 +55,28 @@ void synthesise(FilterPair filters, Index pairs, const double* approximation, co
   }
 }
 
-OVERTONE_INLINE Lanes magnitude(Lanes x) { return from_bits(bits_of(x) & (~0ULL >> 1)); }
-OVERTONE_INLINE Lanes larger(Lanes a, Lanes b) { return a > b ? a : b; }
-OVERTONE_INLINE Lanes smaller(Lanes a, Lanes b) { return a < b ? a : b; }
-
-/// The values past the last whole vector, and then `filler`.
-OVERTONE_INLINE Lanes last_values(Index count, const double* x, double filler) {
-  const Index first = count & -kLanes;
-  return make_lanes([&](int l) { return first + l < count ? x[first + l] : filler; });
+void haar(Index count, const double* x, double* out) {
+  constexpr double kRootHalf = 0.7071067811865476;
+  const Index pairs = (count + 1) / 2;
+  Index k = 0;
+  for (; 2 * (k + kLanes) <= count; k += kLanes) {
+    fetch_input(x + 2 * k);
+    fetch_input(x + 2 * k + kLanes);
+    fetch_output(out + 2 * k);
+    fetch_output(out + 2 * k + kLanes);
+    const Lanes even = OVERTONE_SHUFFLE(load(x + 2 * k), load(x + 2 * k + kLanes), OVERTONE_EVEN);
+    const Lanes odd = OVERTONE_SHUFFLE(load(x + 2 * k), load(x + 2 * k + kLanes), OVERTONE_ODD);
+    store(out + k, (even + odd) * kRootHalf);
+    store(out + pairs + k, (even - odd) * kRootHalf);
+  }
+  for (; k < pairs; ++k) {
+    const double odd = x[2 * k + 1 < count ? 2 * k + 1 : 2 * k];
+    out[k] = (x[2 * k] + odd) * kRootHalf;
+    out[pairs + k] = (x[2 * k] - odd) * kRootHalf;
+  }
 }
+
+OVERTONE_INLINE Lanes magnitude(Lanes x) { return from_bits(bits_of(x) & (~0ULL >> 1)); }
 
 void shrink(Index count, double threshold, double cut, double* x) {
   map_values(count, x, x, [&](Lanes value) {
@@ -71,60 +85,14 @@ void shrink(Index count, double threshold, double cut, double* x) {
   });
 }
 
-// Halves a range of bit patterns until just half of the values lie within it. Counting takes no
-// branches, unlike the partitions of a quickselect.
-double median_magnitude(Index count, const double* x) {
-  constexpr double kInfinity = __builtin_inf();
-  const Lanes last = magnitude(last_values(count, x, kInfinity));
-  const auto each = [&](auto body) {
-    for (Index j = 0; j + kLanes <= count; j += kLanes) body(magnitude(load(x + j)));
-    body(last);
-  };
-  // The largest magnitude up to a bound, and the least above it.
-  double below = 0;
-  double above = 0;
-  const auto find_around = [&](double bound) {
-    Lanes under = {};
-    Lanes over = broadcast(kInfinity);
-    each([&](Lanes value) {
-      under = larger(under, value <= bound ? value : Lanes{});
-      over = smaller(over, value <= bound ? broadcast(kInfinity) : value);
-    });
-    below = 0;
-    above = kInfinity;
-    for (int l = 0; l < kLanes; ++l) {
-      below = under[l] > below ? under[l] : below;
-      above = over[l] < above ? over[l] : above;
-    }
-  };
-  const Index half = (count + 1) / 2;
-  find_around(__DBL_MAX__);
-  auto high = __builtin_bit_cast(Index, below);
-  Index low = 0;
-  Index within = count;
-  // The first trial is near the top, since a median is seldom far below the largest value.
-  for (Index step = Index{1} << 54; low < high && within > half; step = (high - low + 1) / 2) {
-    const Index middle = high - step > low ? high - step : low;
-    const auto bound = __builtin_bit_cast(double, middle);
-    LaneBits counts = {};
-    each([&](Lanes value) { counts = value <= bound ? counts + 1 : counts; });
-    Index found = 0;
-    for (int l = 0; l < kLanes; ++l) found += static_cast<Index>(counts[l]);
-    low = found < half ? middle + 1 : low;
-    high = found < half ? high : middle;
-    within = found < half ? within : found;
-  }
-  find_around(__builtin_bit_cast(double, high));
-  return count % 2 == 1 || within > half ? below : (below + above) / 2;
-}
-
 double entropy(Index count, const double* x, double factor) {
   const auto term = [&](Lanes value) {
     const Lanes share = (factor * value) * (factor * value);
     return share * log(share > 0 ? share : broadcast(1));
   };
-  Lanes sum = term(last_values(count, x, 0));
-  for (Index j = 0; j + kLanes <= count; j += kLanes) sum += term(load(x + j));
+  const Index whole = count & -kLanes;
+  Lanes sum = term(make_lanes([&](int l) { return whole + l < count ? x[whole + l] : 0; }));
+  for (Index j = 0; j < whole; j += kLanes) sum += term(load(x + j));
   return -total(sum);
 }
 
@@ -132,8 +100,9 @@ double entropy(Index count, const double* x, double factor) {
 
 const WaveletKernels WaveletKernels::OVERTONE_TABLE = {.analyse = cpu::analyse,
                                                        .synthesise = cpu::synthesise,
+                                                       .haar = cpu::haar,
                                                        .shrink = cpu::shrink,
-                                                       .median_magnitude = cpu::median_magnitude,
+
                                                        .entropy = cpu::entropy};
 
 }  // namespace overtone::cpu
