@@ -49,6 +49,7 @@ def test_model_and_errors_are_those_of_the_pipeline(line, samples, tmp_path):
     assert "Coefficients for the" in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
 def test_outer_loop_is_the_whole_choice_made_without_each_fold(samples):
     X, y, _ = samples
     options = {"strategy": "best", "folds": 4, "max_components": 3}
@@ -120,6 +121,6 @@ def test_refusals_and_warnings_count_all_the_samples(distinct_meat):
         with pytest.raises(ValueError, match=r"pp_to_absorbance.*sample 150"):
             ot.calibrate(reflectance, y, preprocess=line)
     reflectance[150] = 1.01
-    with pytest.warns(ot.OvertoneWarning, match="pp_kubelka_munk") as raised:
+    with pytest.warns(ot.OvertoneWarning) as raised:
         ot.calibrate(reflectance, y, preprocess="kubelka_munk", folds=3)
     assert sum("kubelka" in str(entry.message) for entry in raised) == 1

@@ -119,10 +119,12 @@ def test_later_versions_ask_for_an_upgrade(path, meat, tmp_path):
     with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
         ot.load(later)
     ot.models.PLS().fit(*meat[:2]).save(tmp_path / "pls.ovt")
-    for source, key in (path, "version"), (tmp_path / "pls.ovt", "state_version"):
+    ot.Pipeline("snv").fit(meat[0]).save(tmp_path / "pipeline.ovt")
+    for source in path, tmp_path / "pls.ovt", tmp_path / "pipeline.ovt":
         root = core.read_model(source)
-        core.write_model(later, root["kind"], root["content"] | {key: 2})
-        with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+        key = "state_version" if root["kind"] == "step" else "version"
+        core.write_model(later, root["kind"], root["content"] | {key: 9})
+        with pytest.raises(ValueError, match=r"version 9.*upgrade"):
             ot.load(later)
 
 

@@ -199,7 +199,7 @@ def test_augmenter_in_scikit_learns_pipeline_alters_training_only(meat):
 def test_grid_search_over_lines_and_model_with_our_splitter(tecator):
     frame = pd.DataFrame(tecator.X, columns=tecator.channel_names)
     grid = {"steps": ["crop(0, end=3)", "snv | scatter_sim | msc"], "model__n_components": [1, 3]}
-    search = GridSearchCV(ot.Pipeline(model=ot.models.PLS()), grid, cv=ot.split.SPXYFolds(3))
+    search = GridSearchCV(ot.Pipeline(model=ot.models.PLS()), grid, cv=ot.split.SPXYFold(3))
     search.fit(frame, tecator.reference("fat"))
     assert search.best_params_ == {"steps": "snv | scatter_sim | msc", "model__n_components": 3}
     assert_equal(search.predict(frame.iloc[:, ::-1]), search.predict(tecator.X))

@@ -69,7 +69,7 @@ def test_mixtures_get_the_mixed_target_and_no_other_reference(run, meat):
 def test_scores_get_names_and_text_stays_text(run, meat):
     table = meat[:20].assign(id=[f"=A{n},x" for n in range(20)]).rename(columns={"fat": "@fat"})
     first = rows(run("preprocess own.csv 'flex_pca(2)'", own=table))[0]
-    assert list(first) == ["id", "'@fat", "flexpca0", "flexpca1"]
+    assert list(first) == ["id", "'@fat", "flexiblepca0", "flexiblepca1"]
     assert first["id"] == "'=A0,x"
 
 
