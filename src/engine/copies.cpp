@@ -29,11 +29,24 @@ double* Copy::scratch(Index count) {
   return room.data();
 }
 
+void Copy::fetch_some() {
+  constexpr Index kLine = 8;
+  const Index end = std::min(fetched_ + 5 * kLine, size());
+  for (; fetched_ < end; fetched_ += kLine) ops.expected().fetch(fetched_);
+}
+
+double Copy::normal(double mean, double deviation) {
+  fetch_some();
+  return mean + deviation * random_.normal();
+}
+
 double Copy::uniform(Interval range) {
+  fetch_some();
   return range.low + (range.high - range.low) * random_.uniform();
 }
 
 Index Copy::whole(WholeInterval range) {
+  fetch_some();
   return range.low + random_.below(range.high - range.low + 1);
 }
 
@@ -96,6 +109,7 @@ Record altered_copies(const Context& context, MatrixView x, const DrawPlan& plan
       copy.x = x.row(i);
       copy.out = out[i];
       copy.row_ = i;
+      copy.fetched_ = 0;
       copy.random_ = plan.of_row(i);
       copy.reports_made_ = copy.rooms_used_ = 0;
       alter(copy);

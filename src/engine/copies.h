@@ -54,7 +54,7 @@ class Copy {
   double* scratch(Index count);
 
   double uniform(Interval range = {0, 1});
-  double normal(double mean, double deviation) { return mean + deviation * random_.normal(); }
+  double normal(double mean, double deviation);
   Index whole(WholeInterval range);
   /// Long runs, which the next run overwrites. The normals are standard.
   double* uniforms(Index count, Interval range = {0, 1});
@@ -73,6 +73,8 @@ class Copy {
                                const Alteration&);
 
   Copy(const Context& context, const DrawPlan& plan, Record& reports);
+  /// Keeps memory busy during a single draw.
+  void fetch_some();
   template <class Array>
   auto* reported(const char* name, std::optional<Index> count);
   template <class Generator>
@@ -82,6 +84,7 @@ class Copy {
   const DrawPlan& plan_;
   Record& reports_;
   Index row_ = 0;
+  Index fetched_ = 0;
   Random random_{0, 0};
   std::size_t reports_made_ = 0;
   std::vector<Storage> rooms_;

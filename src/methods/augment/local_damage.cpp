@@ -88,8 +88,8 @@ struct BandMask final : BandDamage {
   Record augment(const Context& context, const Inputs& in) const {
     const Vector at = positions_for(mode, positions(in.X().cols));
     return copies(context, in, [&](Copy& c) {
-      c.keep();
       const Bands bands = draw_bands(c);
+      c.keep();
       Indices order = index_range(0, bands.count);
       std::ranges::sort(order, {}, [&](Index b) { return bands.starts[b]; });
       Hider hider(c, at);
@@ -107,13 +107,15 @@ struct BandPerturbation final : BandDamage {
 
   Record augment(const Context& context, const Inputs& in) const {
     return copies(context, in, [&](Copy& c) {
-      c.keep();
       const Bands bands = draw_bands(c);
       double* gains = c.report_row("gains", n_bands.high);
       double* offsets = c.report_row("offsets", n_bands.high);
       for (Index b = 0; b < bands.count; ++b) {
         gains[b] = c.uniform(gain);
         offsets[b] = c.uniform(offset);
+      }
+      c.keep();
+      for (Index b = 0; b < bands.count; ++b) {
         for (double& value : std::span(c.out + bands.starts[b], bands.widths[b])) {
           value = gains[b] * value + offsets[b];
           if (std::isinf(value)) refuse("gain is too large: overlapping bands overflow");
@@ -131,8 +133,8 @@ struct DeadBand final : BandDamage {
 
   Record augment(const Context& context, const Inputs& in) const {
     return copies(context, in, [&](Copy& c) {
-      c.keep();
       const Bands bands = draw_bands(c, c.uniform() < probability);
+      c.keep();
       for (Index b = 0; b < bands.count; ++b) {
         const Span noise(c.normals(bands.widths[b]), bands.widths[b]);
         c.ops.shift_and_scale(noise, 0, noise_std, c.out + bands.starts[b]);
@@ -146,8 +148,8 @@ struct LocalClip final : BandDamage {
 
   Record augment(const Context& context, const Inputs& in) const {
     return copies(context, in, [&](Copy& c) {
-      c.keep();
       const Bands bands = draw_bands(c);
+      c.keep();
       for (Index b = 0; b < bands.count; ++b) {
         const std::span band(c.out + bands.starts[b], bands.widths[b]);
         const double cap = quantile(Vector(band.begin(), band.end()), percentile / 100);

@@ -109,7 +109,6 @@ struct SpikeNoise final : Augmenter {
 
   Record augment(const Context& context, const Inputs& in) const {
     const auto alter = [&](Copy& c) {
-      c.keep();
       const Index count = c.report_whole("counts", c.whole(n_spikes));
       Index* channels = c.report_whole_row("channels", n_spikes.high);
       double* amplitudes = c.report_row("amplitudes", n_spikes.high);
@@ -118,8 +117,10 @@ struct SpikeNoise final : Augmenter {
         const Index top = c.size() - count + k;
         const Index channel = c.whole({0, top});
         channels[k] = std::find(channels, channels + k, channel) == channels + k ? channel : top;
-        c.out[channels[k]] += amplitudes[k] = c.uniform(amplitude);
+        amplitudes[k] = c.uniform(amplitude);
       }
+      c.keep();
+      for (Index k = 0; k < count; ++k) c.out[channels[k]] += amplitudes[k];
     };
     return copies(context, in, alter, 1 + n_spikes.high * n_spikes.high / in.X().cols);
   }
