@@ -57,7 +57,11 @@ double Random::log_of_gamma_draw(double shape) {
   for (;;) {
     const double z = normal();
     const double v = std::pow(1 + z / std::sqrt(9 * d), 3);
-    if (v > 0 && std::log1p(-uniform()) < z * z / 2 + d * (1 - v + std::log(v))) {
+    if (v <= 0) continue;
+    const double u = uniform();
+    // Their squeeze saves two logarithms. Its margin leaves all that rounding decides to the test.
+    const bool surely = u > 0.0331 * (z * z) * (z * z) + 1e-12 * d;
+    if (surely || std::log1p(-u) < z * z / 2 + d * (1 - v + std::log(v))) {
       return std::log(d * v) + boost;
     }
   }

@@ -30,9 +30,7 @@ double* Copy::scratch(Index count) {
 }
 
 void Copy::fetch_some() {
-  constexpr Index kLine = 8;
-  const Index end = std::min(fetched_ + 5 * kLine, size());
-  for (; fetched_ < end; fetched_ += kLine) ops.expected().fetch(fetched_);
+  if (fetched_ < size()) fetched_ = ops.expected().fetch_burst(fetched_);
 }
 
 double Copy::normal(double mean, double deviation) {
@@ -105,13 +103,14 @@ Record altered_copies(const Context& context, MatrixView x, const DrawPlan& plan
     for (Index i = first; i < last; ++i) {
       const Index next = std::min(i + 1, x.rows - 1);
       copy.ops.expect({x[next], out[next]});
-      copy.ops.check_row(x, i);
       copy.x = x.row(i);
       copy.out = out[i];
       copy.row_ = i;
       copy.fetched_ = 0;
       copy.random_ = plan.of_row(i);
       copy.reports_made_ = copy.rooms_used_ = 0;
+      copy.fetch_some();
+      copy.ops.check_row(x, i);
       alter(copy);
     }
   };

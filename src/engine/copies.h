@@ -73,7 +73,7 @@ class Copy {
                                const Alteration&);
 
   Copy(const Context& context, const DrawPlan& plan, Record& reports);
-  /// Keeps memory busy during a single draw.
+  /// Keeps memory busy during a short piece of work, such as one draw.
   void fetch_some();
   template <class Array>
   auto* reported(const char* name, std::optional<Index> count);

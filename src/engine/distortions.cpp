@@ -109,9 +109,11 @@ Matrix blended_rows(const Context& context, MatrixView x, const Indices& partner
     for (Index i = first; i < last; ++i) {
       const Index next = std::min(i + 1, x.rows - 1);
       ops.expect({x[next], out[next], x[partners[next]]});
+      const Index fetched = ops.expected().fetch_burst(0);
+      ops.check_row(x, i);
+      ops.expected().fetch_burst(fetched);
       const double own = share(i);
       const double rest = 1 - own;
-      ops.check_row(x, i);
       ops.affine(x.row(i), own, 0, &rest, x.row_range(partners[i], 1), out[i]);
     }
   });

@@ -20,6 +20,14 @@ struct Upcoming {
       __builtin_prefetch(reinterpret_cast<const void*>(address));
     }
   }
+
+  /// As much from `first` on as can be under way at once. Returns the place after it.
+  OVERTONE_INLINE Index fetch_burst(Index first) const {
+    constexpr Index kLine = 8;
+    constexpr Index kLines = 5;
+    for (Index k = 0; k < kLines; ++k) fetch(first + k * kLine);
+    return first + kLines * kLine;
+  }
 };
 
 }  // namespace overtone::cpu

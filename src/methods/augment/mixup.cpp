@@ -88,7 +88,7 @@ void declare_mixup(Registry& registry) {
         "responses alike.",
         "Zhang, Cisse, Dauphin and Lopez-Paz (2018); Chawla et al. (2002)");
     declare_mixing(m);
-    m.parameter("k", &LocalMixup::k, "The partner is drawn from this many neighbors.").at_least(1);
+    m.parameter("k", &LocalMixup::k, "The partner is drawn from this many neighbours.").at_least(1);
     m.is_random();
     m.info.narrow_example = {{"k", 1}};
   }

@@ -124,7 +124,7 @@ struct Moisture final : Augmenter {
   Matrix water_bands = table(3, {1435, 40, 0.1, 1930, 35, 0.1});
 
   static void check_bands(std::string_view name, const Matrix& bands, Index channels) {
-    check_table(name, bands, 3, "center, deviation, height");
+    check_table(name, bands, 3, "centre, deviation, height");
     check_count(text("the number of ", name), bands.rows(), channels);
     for (Index b = 0; b < bands.rows(); ++b) {
       require(bands[b][1] > 0, name, " need positive deviations, unlike row ", b);
@@ -223,7 +223,7 @@ void declare_sample_environment(Registry& registry) {
                 "The content that adds nothing.")
         .at_least(1e-6);
     m.parameter("shift_bands", &Moisture::shift_bands,
-                "Gaussians that weigh the shift, as rows of (center, deviation, height).");
+                "Gaussians that weigh the shift, as rows of (centre, deviation, height).");
     m.parameter(
         "water_bands", &Moisture::water_bands,
         "The Gaussians that twice the reference content adds, in the same form, with heights "
