@@ -16,9 +16,10 @@ every_strategy = pytest.mark.parametrize("strategy", ["uniform", "quantile", "km
 def test_bins_match_scikit_learn(strategy, n_bins):
     random = np.random.default_rng(0)
     X, new = (random.normal(size=(500, 19)) ** np.tile([1, 3], 10)[:19] for _ in range(2))
-    if (strategy, n_bins) == ("kmeans", 40):
-        # Where a cluster's only value is taken by an empty one, its fate is a matter of convention.
-        X = np.sin(10 * X)
+    if strategy == "kmeans":
+        # An empty cluster takes the value furthest from its centre. The minimum and the maximum
+        # tie for that at the start, so rounding decides; these data leave no cluster empty.
+        X = random.random(X.shape) ** 1.3
     theirs = preprocessing.KBinsDiscretizer(
         n_bins, encode="ordinal", strategy=strategy, quantile_method="linear", subsample=None
     ).fit(X)
@@ -27,6 +28,13 @@ def test_bins_match_scikit_learn(strategy, n_bins):
     labels = ours.transform(new)
     assert_equal(labels, theirs.transform(new))
     assert_allclose(ours.inverse_transform(labels), theirs.inverse_transform(labels), atol=1e-12)
+
+
+def test_kmeans_fills_clusters_that_start_empty():
+    values = np.append(np.random.default_rng(0).normal(np.repeat([0, 1, 2], 30), 0.01), 100)
+    labels = KBinsDiscretizer(4, strategy="kmeans").fit_transform(values[:, None])
+    assert_equal(np.unique(labels), np.arange(4))
+    assert_equal(np.flatnonzero(labels == 3), [90])
 
 
 def test_quantiles_of_rounded_reference_values(tecator):
