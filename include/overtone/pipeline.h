@@ -21,6 +21,10 @@ Indices fit_mask(const Context& context, Step& filter, const Inputs& training);
 /// Augmenters and filters change the training rows, and do nothing to new ones.
 bool acts_on_training_only(const Step& step);
 
+/// Takes what a line of steps does: a method's name, that name without pp_, aug_ or filter_, or its
+/// class name, in any letter case.
+const MethodInfo& method_called(std::string_view word);
+
 /// Steps that prepare spectra for a model, applied in order.
 ///
 /// Each step learns from what the earlier ones made of the training rows, and sees the axis as

@@ -35,6 +35,7 @@ void bind_pipelines(nb::module_& module) {
   module.def("parse_steps", [](const std::string& line) {
     return to_python(stored_steps(Pipeline::parse(line)));
   });
+  module.def("full_name", [](const std::string& word) { return method_called(word).name; });
   module.def("line_of_steps", [](const nb::list& steps) { return to_pipeline(steps).line(); });
   module.def("fit_steps", &fit);
   module.def("axis_difference", [](const Array<double, 1>& stored, const Array<double, 1>& given) {

@@ -3,8 +3,9 @@
 The build runs this before the package exists, so it imports nothing of it.
 """
 
+import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -110,7 +111,7 @@ def example_of(info: Info) -> str:
     return f"ot.{info['family']}.{info['class_name']}({arguments})"
 
 
-def _sections(info: Info) -> dict[str, list[tuple[str, str, str]]]:
+def sections(info: Info) -> dict[str, list[tuple[str, str, str]]]:
     return {
         "Parameters": [
             (p["name"], f"{annotation(p, 'array')}, default={plain(p['default'])!r}", help_of(p))
@@ -129,7 +130,7 @@ def _sections(info: Info) -> dict[str, list[tuple[str, str, str]]]:
 
 def docstring(info: Info) -> str:
     parts = [textwrap.fill(info["summary"], 96)]
-    for title, entries in _sections(info).items():
+    for title, entries in sections(info).items():
         lines = [
             f"{name}{' : ' if kind else ''}{kind}\n"
             + textwrap.indent(textwrap.fill(words, 92), "    ")
@@ -142,16 +143,30 @@ def docstring(info: Info) -> str:
     return "\n\n".join([*parts, f"Examples\n--------\n{example_of(info)}"])
 
 
-def reference(info: Info) -> str:
-    """The method's section of the reference page."""
+def purpose(info: Info) -> str:
+    """The summary's first sentence."""
+    return re.split(r"(?<=\.) (?=[A-Z])", info["summary"], maxsplit=1)[0]
+
+
+def reference(info: Info, explained: Container[tuple[str, str, str]] = ()) -> str:
+    """The method's section of the reference page. Rows `explained` elsewhere are only named."""
     source = f" {info['citation']}." if info["citation"] else ""
     lines = [f"### {info['name']}", "", f"`{example_of(info)}`", "", info["summary"] + source]
-    for title, entries in _sections(info).items():
-        if entries:
-            lines += ["", f"| {title} | | |", "| --- | --- | --- |"]
-        for name, *cells in entries:
-            lines.append(" | ".join([f"| `{name}`", *(c.replace("|", "or") for c in cells)]) + " |")
+    common = []
+    for title, entries in sections(info).items():
+        common += [f"`{entry[0]}`" for entry in entries if entry in explained]
+        lines += table(title, [entry for entry in entries if entry not in explained])
+    if common:
+        lines += ["", f"[In common](#in-common): {', '.join(dict.fromkeys(common))}."]
     return "\n".join(lines)
+
+
+def table(title: str, entries: list[tuple[str, str, str]]) -> list[str]:
+    rows = [
+        f"| `{name}` | {kind.replace('|', 'or')} | {words.replace('|', '&#124;')} |"
+        for name, kind, words in entries
+    ]
+    return ["", f"| {title} | | |", "| --- | --- | --- |", *rows] if rows else []
 
 
 def _class_stub(info: Info) -> Iterator[str]:

@@ -80,11 +80,12 @@ std::optional<LinearModel> fold(const Step& step, const LinearModel& after) {
 }
 
 Indices fit_mask(const Context& context, Step& filter, const Inputs& training) {
-  filter.fit(context, training);
   for (const StateInfo& field : filter.info().state) {
-    if (field.name == "training_mask") return take_flags(field.get(filter));
+    if (field.name != "training_mask") continue;
+    filter.fit(context, training);
+    return take_flags(field.get(filter));
   }
-  return take_flags(filter.apply("mask", context, training));
+  return take_flags(filter.fit_and_apply("mask", context, training));
 }
 
 Pipeline& Pipeline::add(std::unique_ptr<Step> step) {

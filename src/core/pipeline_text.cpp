@@ -35,29 +35,6 @@ std::string_view short_name(std::string_view name) {
   return name;
 }
 
-const MethodInfo& method_called(std::string_view word) {
-  const std::string wanted = lower(word);
-  const Names names = methods();
-  if (std::ranges::binary_search(names, wanted)) return method_info(wanted);
-  require(wanted != "baseline",
-          "'baseline' is ambiguous: asls, arpls or snip remove one, and pp_baseline centres the "
-          "columns");
-  Names similar;
-  for (const std::string& name : names) {
-    const MethodInfo& info = method_info(name);
-    const bool prepares =
-        info.family == "preprocess" || info.family == "augment" || info.family == "outliers";
-    if (!prepares) continue;
-    if (short_name(name) == wanted || lower(info.class_name) == wanted) return info;
-    if (name.find(wanted) != std::string::npos ||
-        short_name(name).substr(0, 3) == wanted.substr(0, 3)) {
-      similar.emplace_back(short_name(name));
-    }
-  }
-  refuse("there is no step '", quoted(word), "'",
-         similar.empty() ? "; 'overtone methods' lists them" : "; similar are ", joined(similar));
-}
-
 template <class Number>
 std::optional<Number> number_in(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);
@@ -106,7 +83,7 @@ class Reader {
  private:
   std::unique_ptr<Step> step() {
     const std::string_view name = word("the name of a step");
-    if (lower(name) == "none") return nullptr;
+    if (lower(name) == "none" || lower(name) == "raw") return nullptr;
     const MethodInfo& info = method_called(name);
     std::unique_ptr<Step> made = create(info.name);
     if (!take('(')) return made;
@@ -222,6 +199,29 @@ std::string written(const Value& value) {
 }
 
 }  // namespace
+
+const MethodInfo& method_called(std::string_view word) {
+  const std::string wanted = lower(word);
+  const Names names = methods();
+  if (std::ranges::binary_search(names, wanted)) return method_info(wanted);
+  require(wanted != "baseline",
+          "'baseline' is ambiguous: asls, arpls or snip remove one, and pp_baseline centres the "
+          "columns");
+  Names similar;
+  for (const std::string& name : names) {
+    const MethodInfo& info = method_info(name);
+    const bool prepares =
+        info.family == "preprocess" || info.family == "augment" || info.family == "outliers";
+    if (!prepares) continue;
+    if (short_name(name) == wanted || lower(info.class_name) == wanted) return info;
+    if (name.find(wanted) != std::string::npos ||
+        short_name(name).substr(0, 3) == wanted.substr(0, 3)) {
+      similar.emplace_back(short_name(name));
+    }
+  }
+  refuse("there is no method '", quoted(word), "'",
+         similar.empty() ? "; 'overtone methods' lists them" : "; similar are ", joined(similar));
+}
 
 Pipeline Pipeline::parse(std::string_view line) { return Reader(line).pipeline(); }
 

@@ -81,7 +81,7 @@ def test_linear_steps_are_folded_and_the_rest_kept_apart_by_parameters(samples, 
     assert list(cal.coefficients) == ["raw", "crop(start=20) | snv", "crop(start=30) | snv"]
     assert_equal(cal.coefficient_axes["crop(start=20) | snv"], tecator.wavelengths[20:])
     by_hand = cal.intercept + sum(
-        ot.Pipeline(line.replace("raw", "")).fit_transform(new) @ coefficients
+        ot.Pipeline(line).fit_transform(new) @ coefficients
         for line, coefficients in cal.coefficients.items()
     )
     assert_allclose(by_hand, cal.predict(new), atol=1e-8)

@@ -12,8 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_equal
+from stored_examples import outcomes, read_examples
 
 import overtone as ot
+from overtone._classes import restore
 from overtone._native import core
 
 STORED = Path(__file__).parent / "stored"
@@ -100,6 +102,13 @@ def test_stored_files_of_every_version_give_what_they_gave(file, meat):
         result = getattr(loaded, name)(meat[2][:2])
         result = result.upper if name == "assess" else result
         assert result == pytest.approx(np.array(expected), rel=1e-8)
+
+
+@pytest.mark.parametrize("stored", read_examples(), ids=lambda stored: stored["step"]["method"])
+def test_stored_examples_of_every_version_give_what_they_gave(stored):
+    expected = stored["results"]
+    own = outcomes(restore(stored["step"]))
+    assert own == pytest.approx(expected, abs=1e-6 * np.abs(expected).max())
 
 
 @given(st.data())

@@ -46,7 +46,7 @@ def test_own_bank_with_a_chain_and_its_transpose(meat):
         ("snv", "not linear"),
         ("msc", "learns"),
         ("crop(5)", "100 channels into 95"),
-        ("x", "no step"),
+        ("x", "no method"),
     ],
 )
 def test_operator_that_does_not_qualify_is_named(line, cause, tecator):

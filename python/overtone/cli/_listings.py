@@ -6,6 +6,7 @@ from typing import Any
 
 import overtone as ot
 
+from .._declarations import purpose
 from .._native import core
 from ..report._wording import printable
 from ._console import aligned, say, write, write_json
@@ -19,7 +20,7 @@ def register(add_command: AddCommand) -> None:
     methods = add_command("methods", "list the methods, or describe one")
     methods.set_defaults(run=_methods)
     methods.add_argument(
-        "name", metavar="NAME", nargs="?", type=printable, help="such as pp_savgol"
+        "name", metavar="NAME", nargs="?", type=printable, help="such as pp_savgol, or savgol"
     )
     add_json(methods)
     devices = add_command("devices", "show what can run the work, or why it cannot")
@@ -34,10 +35,11 @@ def _entry(name: str, fields: tuple[str, ...]) -> dict[str, Any]:
 
 def _methods(args: argparse.Namespace) -> None:
     if args.name is not None:
+        name = core.full_name(args.name)
         if args.json:
-            write_json(_entry(args.name, _DESCRIBED))
+            write_json(_entry(name, _DESCRIBED))
         else:
-            write([ot.describe(args.name)])
+            write([ot.describe(name)])
         return
     entries = [_entry(name, _LISTED) for name in ot.methods()]
     if args.json:
@@ -45,7 +47,7 @@ def _methods(args: argparse.Namespace) -> None:
         return
     for family in sorted({entry["family"] for entry in entries}):
         members = [entry for entry in entries if entry["family"] == family]
-        say(family, *aligned([(m["name"], m["summary"]) for m in members], "  "))
+        say(family, *aligned([(m["name"], purpose(m)) for m in members], "  "))
 
 
 def _devices(args: argparse.Namespace) -> None:

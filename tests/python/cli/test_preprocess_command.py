@@ -83,7 +83,7 @@ def test_scores_get_names_and_text_stays_text(run, meat):
         ("preprocess train.csv snv --out train.csv", "it is an input"),
         ("preprocess snv train.csv", "expected FILE and then STEPS"),
         ("preprocess absent.csv snv --out test.csv", "absent.csv"),
-        (f"{FIT} --preprocess 'snv | savgoll'", "no step 'savgoll'"),
+        (f"{FIT} --preprocess 'snv | savgoll'", "no method 'savgoll'"),
     ],
 )
 def test_refusal_names_the_cause_and_loses_nothing(command, message, run):
