@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <cmath>
+
+#include "backend/fit_layout.h"
+#include "core/declaration.h"
+#include "engine/streams.h"
+
+namespace overtone {
+namespace {
+
+/// The median and the mean absolute deviation of a normal law, as shares of its standard deviation.
+constexpr double kMedianDeviation = 0.6745;
+constexpr double kMeanDeviation = 0.7979;
+
+struct Despike final : Step {
+  double threshold = 6;
+  Index half_window = 5;
+
+  void learn(const Context& /*context*/, const Inputs& /*in*/) override {}
+
+  Matrix transform(const Context& context, const Inputs& in) const {
+    const MatrixView x = in.X();
+    const StreamOps ops(context);
+    return map_spectra(context, x, x.cols, 4 * x.cols, [&](Index i, double* out) {
+      const Indices spikes = x.cols > 1 ? find_spikes(ops, x.row(i), out) : Indices();
+      std::copy_n(x[i], x.cols, out);
+      replace(x.row(i), spikes, out);
+    });
+  }
+
+  /// The flagged channels, in order. `work` has room for a spectrum.
+  Indices find_spikes(const StreamOps& ops, Span x, double* work) const {
+    const Index count = std::ssize(x) - 1;
+    const std::span<double> values(work, count);
+    for (Index j = 0; j < count; ++j) values[j] = x[j + 1] - x[j];
+    const double centre = ops.quantile(values, 0.5);
+    for (double& value : values) value = std::abs(value - centre);
+    double spread = ops.quantile(values, 0.5) / kMedianDeviation;
+
+    const double rounding = std::sqrt(kNoiseFloor * ops.dot(x, x) / static_cast<double>(count));
+    if (spread <= rounding) spread = std::max(ops.mean(values) / kMeanDeviation, rounding);
+    const double limit = threshold * spread;
+    Indices spikes;
+    for (Index j = 0; j < count; ++j) {
+      if (values[j] <= limit) continue;
+      if (j == 0) spikes.push_back(0);
+      spikes.push_back(j + 1);
+    }
+    return spikes;
+  }
+
+  void replace(Span x, const Indices& spikes, double* out) const {
+    const Index p = std::ssize(x);
+    if (spikes.empty() || std::ssize(spikes) == p) return;
+    std::vector<char> flagged(p, 0);
+    for (const Index j : spikes) flagged[j] = 1;
+    // The nearest unflagged channels on each side, which may lie just off the spectrum.
+    Index before = -1, after = -1;
+    for (const Index j : spikes) {
+      if (j > after) {
+        before = j - 1;
+        for (after = j; after < p && flagged[after] != 0;) ++after;
+      }
+      double total = 0, count = 0;
+      const auto add = [&](Index k) {
+        if (k < 0 || k >= p || flagged[k] != 0) return;
+        total += x[k];
+        ++count;
+      };
+      for (Index k = j - half_window; k <= j + half_window; ++k) add(k);
+      if (count == 0) {
+        add(before);
+        add(after);
+      }
+      out[j] = total / count;
+    }
+  }
+};
+
+}  // namespace
+
+void declare_despike(Registry& registry) {
+  Declaration<Despike> m(registry, "pp_despike", "Despike", Kind::kTransformer);
+  m.describe(
+      "Removes cosmic-ray spikes: flags each channel whose difference from the one before has an "
+      "extreme modified z-score, and replaces it by the mean of its unflagged neighbours. So a "
+      "spike flags the channel after it too, and the first channel goes with the second; no other "
+      "is changed. If over half the differences are equal, their mean absolute deviation stands in "
+      "for the median one.",
+      "Whitaker and Hayes (2018)");
+  m.info.learns = false;
+  m.info.example = {{"threshold", 2.0}};
+  m.parameter(
+       "threshold", &Despike::threshold,
+       "The size of score above which a channel is flagged. Raise it if the flanks of strong, "
+       "narrow bands are.")
+      .above(0);
+  m.parameter("half_window", &Despike::half_window,
+              "Neighbours on each side. If all are flagged, the nearest unflagged ones are used.")
+      .between(1, 1000);
+  m.operation("transform", &Despike::transform, {"samples", "features"},
+              "The spectra without their spikes.")
+      .scans_spectra = true;
+}
+
+}  // namespace overtone
