@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from timings import calibration, fits, jax_race, machine, methods, steps, subsets
+from timings import calibration, fits, jax_race, machine, methods, selection, steps, subsets
 from timings.report import Report
 
 
@@ -24,6 +24,7 @@ def sections(whole_search: bool, choice: steps.Choice) -> dict[str, Callable[[Re
         "methods": methods.every_method,
         "steps-all-cores": partial(steps.on_all_cores, choice=choice),
         "growth": calibration.growth,
+        "selection": selection.max_min_selection,
         "gpu-calibrate": calibration.on_gpu,
         "steps": partial(steps.on_one_core, choice=choice),
         "subsets": subsets.on_one_core,

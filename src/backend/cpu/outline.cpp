@@ -19,7 +19,7 @@ constexpr std::array<Index, 7> kWidths{3, 7, 11, 15, 23, 35, 63};
 
 // In double-precision multiply-adds at the peak rate.
 constexpr double kBoundPerColumn = 0.33;
-constexpr double kDistancePerColumn = 12;
+constexpr double kDistancePerColumn = 25;
 constexpr double kPlanningPerColumn = 3e5;
 
 double real(Index count) { return static_cast<double>(count); }

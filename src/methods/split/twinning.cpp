@@ -2,28 +2,24 @@
 
 #include "core/statistics.h"
 #include "engine/neighbours.h"
-#include "engine/rows.h"
+#include "engine/streams.h"
 #include "methods/shared/classes.h"
 #include "methods/shared/splits.h"
 
 namespace overtone {
 namespace {
 
-/// The columns of x and y, standardised. One that is constant but for rounding becomes zeros.
+/// The columns of x and y, centred and of length one. One that is constant but for rounding
+/// becomes zeros.
 Matrix standardised(const Context& context, MatrixView x, MatrixView y) {
   Vector centre;
   Vector factor;
   for (const MatrixView part : {x, y}) {
     if (part.empty()) continue;
-    const Vector means = column_means(part);
-    Vector squares(part.cols);
-    for (Index i = 0; i < part.rows; ++i) {
-      for (Index j = 0; j < part.cols; ++j) squares[j] += std::pow(part[i][j] - means[j], 2);
-    }
-    for (Index j = 0; j < part.cols; ++j) {
-      const double spread = std::sqrt(squares[j] / static_cast<double>(part.rows));
-      centre.push_back(means[j]);
-      factor.push_back(spread > 1e-13 * std::abs(means[j]) ? 1 / spread : 0);
+    const ColumnMoments moments = scan_moments(context, part);
+    centre.insert(centre.end(), moments.means.begin(), moments.means.end());
+    for (const double squares : moments.squares) {
+      factor.push_back(squares > 0 ? 1 / std::sqrt(squares) : 0);
     }
   }
   const Index width = std::ssize(centre);
