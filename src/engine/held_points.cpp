@@ -139,12 +139,14 @@ Indices select_points(const Context& context, MatrixView x, const SelectionWork&
   const Outline outline = cpu::outline_of(context, x, pairs, 1);
   // Where no few directions serve, nor do radii.
   if (outline.directions.empty() && p > 32) pairs += real(work.farthest_pairs) * n * n / 2;
-  const double rounds = real(work.repeats) * (100 + real(work.picks) / 500);
-  const Work cost{.kernel = work.kernel,
-                  .cpu_operations = pairs * outline.pair_cost + 300 * n * p,
-                  .gpu_operations = pairs * (1.5 * p + 400) + rounds * 200 * n * p,
-                  .bytes = 8 * n * p + rounds * 24 * n,
-                  .launches = 100 * rounds};
+  // Measured on an H200. Each set has calls of its own, and measures each row about ten times.
+  const double passes = real(work.repeats * work.sets);
+  const double calls = passes * (12 + std::sqrt(real(work.picks)) / 3);
+  const Work cost{.kernel = "select_points",
+                  .cpu_operations = 1.2 * pairs * outline.pair_cost + 400 * passes * n * p,
+                  .gpu_operations = pairs * (1.5 * p + 400) + calls * 200 * n * p,
+                  .bytes = 8 * n * p + calls * 24 * n,
+                  .launches = 60 * calls};
   const Placement placement = place(context, cost);
   Indices result;
   run_traced(

@@ -64,9 +64,9 @@ class HeldPoints {
 
 /// What a selection will ask of its points.
 struct SelectionWork {
-  const char* kernel;
   /// How many rows will each be compared with all that are not picked yet.
   Index picks;
+  Index sets = 1;
   Index farthest_pairs = 0;
   Index repeats = 1;
 };

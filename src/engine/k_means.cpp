@@ -120,15 +120,14 @@ bool adopt(const Context& context, MatrixView x, Indices of_row, Matrix& centres
 }  // namespace
 
 Indices k_means_seeds(const Context& context, MatrixView x, Index k, Index starts) {
-  return select_points(context, x, {.kernel = "k_means_seeds", .picks = k, .repeats = starts},
-                       [&](HeldPoints& points) {
-                         Indices seeds;
-                         for (Index start = 0; start < starts; ++start) {
-                           const Indices own = draw_seeds(points, k, Random(context.seed, start));
-                           seeds.insert(seeds.end(), own.begin(), own.end());
-                         }
-                         return seeds;
-                       });
+  return select_points(context, x, {.picks = k, .repeats = starts}, [&](HeldPoints& points) {
+    Indices seeds;
+    for (Index start = 0; start < starts; ++start) {
+      const Indices own = draw_seeds(points, k, Random(context.seed, start));
+      seeds.insert(seeds.end(), own.begin(), own.end());
+    }
+    return seeds;
+  });
 }
 
 Clusters k_means(const Context& context, MatrixView x, std::span<const Index> seeds,

@@ -234,7 +234,7 @@ using GpuPoints = OnBackend;
 TEST_P(GpuPoints, StayOnTheDeviceAndFitInLittleMemory) {
   const Matrix x = random_matrix(5000, 101, 1);
   const auto picks = [&](const Context& on) {
-    return select_points(on, x, {"test", 4000}, [&](HeldPoints& points) {
+    return select_points(on, x, {.picks = 4000}, [&](HeldPoints& points) {
       points.join(x.view().column_range(3, 2), false);
       const auto [first, second] = points.farthest_pair(index_range(0, 5000)).rows;
       return max_min_order(on, points, {first, second}, 2, 4000);
@@ -256,7 +256,7 @@ TEST_P(GpuPoints, StayOnTheDeviceAndFitInLittleMemory) {
 
 TEST_P(GpuPoints, ListMorePairsThanWereExpected) {
   const Matrix x = random_matrix(300, 5, 1);
-  select_points(context, x, {"test", 300}, [&](HeldPoints& points) {
+  select_points(context, x, {.picks = 300}, [&](HeldPoints& points) {
     const CloseLists close = points.close_pairs(index_range(0, 300), Vector(300, 1e9));
     for (Index i = 0; i < 300; ++i) EXPECT_EQ(close.around(i).size(), 299U);
     return Indices();

@@ -47,7 +47,7 @@ std::vector<Matrix> hard_sets(Index rows, Index cols) {
 
 /// The farthest pair and picks by one set, then picks by three.
 Indices picks(const Context& context, MatrixView x, MatrixView y, bool labels) {
-  return select_points(context, x, {"test", x.rows}, [&](HeldPoints& points) {
+  return select_points(context, x, {.picks = x.rows}, [&](HeldPoints& points) {
     points.join(y, labels);
     const auto [first, second] = points.farthest_pair(index_range(0, x.rows)).rows;
     Indices all = max_min_order(context, points, {first, second}, 1, x.rows);

@@ -139,8 +139,11 @@ void screen(const Context& context, const Sketch& sketch, std::span<const Index>
   if (block == 0 || width == 0) return;
   // Rows a power of two apart would share their sets in the cache.
   const Index stride = width + 16;
-  const Index grain =
+  // Even a few rows are shared out, since their visits may have much to measure.
+  const Index worthwhile =
       round_up(1 + kTaskWork / ((panel.size() + 64) * (sketch.depth() + 16)), block);
+  const Index grain =
+      std::min(worthwhile, round_up(ceil_div(std::ssize(rows), 2 * free_threads(context)), 8));
 
   parallel_ranges(context, std::ssize(rows), grain, [&](Index first, Index last) {
     FloatStorage values((block + 1) * stride);

@@ -26,7 +26,7 @@ Matrix unit_labels(const Inputs& in, const Units& units) {
 }  // namespace
 
 Indices DistanceSplitter::select(const Context& context, const Inputs& in, const Units& units,
-                                 Index picks, Index farthest_pairs,
+                                 SelectionWork work,
                                  const std::function<Indices(HeldPoints&)>& pick) const {
   const auto reduced = [&](MatrixView values) {
     return aggregation == "mean" ? units.means(values) : units.medians(values);
@@ -45,9 +45,7 @@ Indices DistanceSplitter::select(const Context& context, const Inputs& in, const
                            metric == "mahalanobis");
   }
   if (units.count() < in.X().rows) own = reduced(x());
-  const SelectionWork work{.kernel = "max_min_selection",
-                           .picks = picks,
-                           .farthest_pairs = std::max<Index>(farthest_pairs, y.empty() ? 0 : 1)};
+  if (!y.empty()) work.farthest_pairs = 1;
   return select_points(context, x(), work, [&](HeldPoints& points) {
     points.join(y, labels);
     return pick(points);
@@ -56,7 +54,7 @@ Indices DistanceSplitter::select(const Context& context, const Inputs& in, const
 
 Indices DistanceSplitter::spanning_units(const Context& context, const Inputs& in,
                                          const Units& units, Index count) const {
-  return select(context, in, units, count, 1, [&](HeldPoints& points) {
+  return select(context, in, units, {.picks = count, .farthest_pairs = 1}, [&](HeldPoints& points) {
     const auto [first, second] = points.farthest_pair(index_range(0, units.count())).rows;
     return max_min_order(context, points, {first, second}, 1, count);
   });

@@ -14,8 +14,8 @@ struct DistanceSplitter : Splitter {
   std::string aggregation = "mean";
 
   /// Calls `pick` with a point for each unit.
-  Indices select(const Context& context, const Inputs& in, const Units& units, Index picks,
-                 Index farthest_pairs, const std::function<Indices(HeldPoints&)>& pick) const;
+  Indices select(const Context& context, const Inputs& in, const Units& units, SelectionWork work,
+                 const std::function<Indices(HeldPoints&)>& pick) const;
   /// The two units farthest apart, then always the one farthest from those picked.
   Indices spanning_units(const Context& context, const Inputs& in, const Units& units,
                          Index count) const;

@@ -70,7 +70,8 @@ struct Duplex final : DistanceSplitter {
     check_classes_can_be_split(in);
 
     const Index count = std::min(2 * std::min(wanted[0], wanted[1]), units.count());
-    const Indices picks = select(context, in, units, count, 2, [&](HeldPoints& points) {
+    const SelectionWork work{.picks = count, .sets = 2, .farthest_pairs = 2};
+    const Indices picks = select(context, in, units, work, [&](HeldPoints& points) {
       Indices rest = index_range(0, units.count());
       const auto first = points.farthest_pair(rest).rows;
       std::erase_if(rest, [&](Index unit) { return unit == first[0] || unit == first[1]; });

@@ -21,7 +21,8 @@ struct SpxyFolds final : DistanceSplitter {
       return single_split(units, spanning_units(context, in, units, wanted), Part::kTrain);
     }
     settle_fold_count(n_splits, n_splits, count, units.name);
-    const Indices picks = select(context, in, units, count, 0, [&](HeldPoints& points) {
+    const SelectionWork work{.picks = count, .sets = n_splits};
+    const Indices picks = select(context, in, units, work, [&](HeldPoints& points) {
       Indices seeds = remotest_rows(context, points, n_splits);
       std::ranges::reverse(seeds);
       return max_min_order(context, points, std::move(seeds), n_splits, count);
