@@ -15,7 +15,7 @@ from . import machine
 from .clock import timed
 from .data import Spectra, spectra
 from .report import Figure, Report, duration, factor
-from .step_cases import Case, Peer, cases
+from .step_cases import Case, Peer, cases, tested_by
 
 ROWS = (10_000, 100_000)
 _CHANNELS = 700
@@ -48,8 +48,8 @@ def _work(name: str, case: Case, data: Spectra) -> Callable[[], Any]:
     if info["kind"] == "augmenter":
         return lambda: method.augment(data.X, data.y).X
     if info["kind"] == "splitter":
-        needed = any(field["name"] == "groups" and field["required"] for field in info["inputs"])
-        return lambda: list(method.split(data.X, data.y, data.groups if needed else None))
+        groups = data.groups if case.grouped else None
+        return lambda: list(method.split(data.X, data.y, groups))
     if info["kind"] == "filter":
         return lambda: method.fit_mask(data.X, data.y)
     if info["learns"]:
@@ -71,6 +71,8 @@ def _race(report: Report, name: str, case: Case, data: Spectra, ours: Any) -> di
     """Each package's least time for all the rows."""
     info = core.method_info(name)
     by_row = not info["learns"] and info["kind"] != "splitter" and not case.most_rows
+    if info["kind"] == "splitter":
+        ours = tested_by(ours, data.X)
     best: dict[str, float] = {}
     for peer in (peer for peer in case.peers if machine.installed(peer.package)):
         with report.guard(f"{name} of {peer.package}"):

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ..data import Spectra
 
 
@@ -37,6 +39,16 @@ class Case:
     iterative: bool = False
     # For work that grows faster than the rows: all contestants get at most this many.
     most_rows: int | None = None
+    # Whether a splitter is given groups.
+    grouped: bool = False
+
+
+def tested_by(splits: Any, rows: Any) -> Any:
+    """For each of the rows, the number of the split that tests it, from 1; or 0."""
+    numbers = np.zeros(len(rows))
+    for number, (_, test) in enumerate(splits, 1):
+        numbers[test] = number
+    return numbers
 
 
 def cases() -> dict[str, Case]:
