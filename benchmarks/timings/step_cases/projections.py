@@ -197,7 +197,9 @@ CASES = {
         {"edges": _EDGES},
         [
             Peer("numpy", lambda data: partial(np.digitize, data.X, _EDGES)),
-            _estimator(_N4M, "n4m.transform.resampling.RangeDiscretizer", check=_SAME, edges=_EDGES),
+            _estimator(
+                _N4M, "n4m.transform.resampling.RangeDiscretizer", check=_SAME, edges=_EDGES
+            ),
         ],
         streams=True,
     ),
