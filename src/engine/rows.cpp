@@ -58,6 +58,9 @@ void VectorOps::log(Span x, double* out) const { simd_.log(std::ssize(x), x.data
 
 void VectorOps::apply(const BandOperator& map, const double* x, double* out) const {
   streams_.apply_bands(map.bands().data(), std::ssize(map.bands()), map.taps().data(), x, out);
+  if (map.bands().empty()) return;
+  const Index end = Index{map.bands().back().input} + map.bands().back().count;
+  streams_.pass_over(map.inputs() - end, x + end);
 }
 
 void VectorOps::check_row(MatrixView x, Index i) const {

@@ -53,6 +53,8 @@ struct StreamKernels {
                          double* squares);
   bool (*widen_columns)(const ScannedRows& rows, double* lows, double* highs);
 
+  /// Only fetches, for the end of a row that nothing is made from.
+  void (*pass_over)(Index count, const double* x);
   void (*apply_bands)(const Band* bands, Index count, const double* taps, const double* x,
                       double* out);
   /// The same where each band is one output with two taps, as in an interpolation.

@@ -1,6 +1,5 @@
-#include "backend/cpu/simd/fetch.h"
+#include "backend/cpu/simd/bands.h"
 #include "backend/cpu/simd/functions.h"
-#include "backend/cpu/simd/vectors.h"
 #include "backend/cpu/stream_kernels.h"
 
 namespace overtone::cpu {
@@ -55,6 +54,29 @@ OVERTONE_INLINE void write_row(Index count, const double* x, double* out, Value 
     fetch_output(out + j);
     store(out + j, value([&](const double* array) { return load(array + j); }));
   }
+}
+
+/// out = function(x), where function(vectors) works in place on an array of any size.
+template <class Function>
+OVERTONE_INLINE void write_function(Index count, const double* x, double* out, Function function) {
+  constexpr Index kStep = Index{kSideBySide} * kLanes;
+  Index j = 0;
+  for (; j + kStep <= count; j += kStep) {
+    Lanes values[kSideBySide];
+    unrolled<kSideBySide>([&](Index i) {
+      fetch_input(x + j + i * kLanes);
+      fetch_output(out + j + i * kLanes);
+      values[i] = load(x + j + i * kLanes);
+    });
+    function(values);
+    unrolled<kSideBySide>([&](Index i) { store(out + j + i * kLanes, values[i]); });
+  }
+  if (j == count) return;
+  write_row(count - j, x + j, out + j, [&](auto at) {
+    Lanes one[] = {at(x + j)};
+    function(one);
+    return one[0];
+  });
 }
 
 /// Compares bit patterns, in which NaN lies above every number.
@@ -157,59 +179,6 @@ bool widen_columns(const ScannedRows& rows, double* lows, double* highs) {
   });
 }
 
-/// Writes kChains vectors at a time, of which `count` holds at least one lot.
-template <int kChains>
-OVERTONE_INLINE void slide(Index count, const double* x, const double* taps, Index width,
-                           double* out) {
-  constexpr Index kStep = Index{kChains} * kLanes;
-  for (Index next = 0; next < count; next += kStep) {
-    const Index j = lesser(next, count - kStep);
-    Lanes chains[kChains];
-    unrolled<kChains>([&](Index c) {
-      fetch_input(x + j + c * kLanes);
-      fetch_output(out + j + c * kLanes);
-      chains[c] = taps[0] * load(x + j + c * kLanes);
-    });
-    for (Index t = 1; t < width; ++t) {
-      unrolled<kChains>([&](Index c) { chains[c] += taps[t] * load(x + j + t + c * kLanes); });
-    }
-    unrolled<kChains>([&](Index c) { store(out + j + c * kLanes, chains[c]); });
-  }
-}
-
-void apply_bands(const Band* bands, Index count, const double* taps, const double* x, double* out) {
-  for (const Band* band = bands; band < bands + count; ++band) {
-    const double* from = x + band->input;
-    const double* own = taps + band->tap;
-    double* to = out + band->output;
-    if (band->count >= 8 * kLanes) {
-      slide<8>(band->count, from, own, band->width, to);
-    } else if (band->count >= kLanes) {
-      slide<1>(band->count, from, own, band->width, to);
-    } else {
-      for (int i = 0; i < band->count; ++i) {
-        to[i] = band->width == 1 ? *own * from[i] : dot(band->width, own, from + i);
-      }
-    }
-  }
-}
-
-void apply_pairs(const Band* bands, Index count, const double* taps, Index inputs, const double* x,
-                 double* out) {
-  const auto products = [&](Index m) {
-    return load(taps + 2 * m) *
-           make_lanes([&](int l) { return x[Index{bands[m + l / 2].input} + l % 2]; });
-  };
-  Index m = 0;
-  for (Index fetched = 0; m + kLanes <= count; m += kLanes) {
-    for (; fetched * count < (m + kLanes) * inputs; fetched += kLanes) fetch_input(x + fetched);
-    fetch_output(out + m);
-    const Lanes sums = fold<1>(products(m), products(m + kLanes / 2));
-    store(out + m, make_lanes([&](int l) { return sums[2 * l % kLanes + 2 * l / kLanes]; }));
-  }
-  for (; m < count; ++m) out[m] = dot(2, taps + 2 * m, x + bands[m].input);
-}
-
 void subtract_and_scale(Index count, const double* x, double shift, Index terms,
                         const double* weights, const double* rows, double factor, double* out) {
   write_row(count, x, out, [&](auto at) {
@@ -251,13 +220,22 @@ OVERTONE_INLINE Lanes prepared(Lanes x, const Argument& argument) {
   return lesser(greater(moved, broadcast(argument.low)), broadcast(argument.high));
 }
 
-void scaled_log(Index count, const double* x, Argument argument, double factor, double* out) {
-  write_row(count, x, out, [&](auto at) { return factor * log(prepared(at(x), argument)); });
+[[gnu::flatten]] void scaled_log(Index count, const double* x, Argument argument, double factor,
+                                 double* out) {
+  write_function(count, x, out, [&]<int kCount>(Lanes(&values)[kCount]) {
+    unrolled<kCount>([&](int i) { values[i] = prepared(values[i], argument); });
+    log_each(values);
+    unrolled<kCount>([&](int i) { values[i] *= factor; });
+  });
 }
 
-void scaled_exp(Index count, const double* x, double rate, double factor, double offset,
-                double* out) {
-  write_row(count, x, out, [&](auto at) { return factor * exp(rate * at(x)) + offset; });
+[[gnu::flatten]] void scaled_exp(Index count, const double* x, double rate, double factor,
+                                 double offset, double* out) {
+  write_function(count, x, out, [&]<int kCount>(Lanes(&values)[kCount]) {
+    unrolled<kCount>([&](int i) { values[i] *= rate; });
+    exp_each(values);
+    unrolled<kCount>([&](int i) { values[i] = factor * values[i] + offset; });
+  });
 }
 
 void kubelka_munk(Index count, const double* x, Argument argument, double* out) {
@@ -277,6 +255,7 @@ const StreamKernels StreamKernels::OVERTONE_TABLE = {
     .sums_below = cpu::sums_below,
     .add_to_columns = cpu::add_to_columns,
     .widen_columns = cpu::widen_columns,
+    .pass_over = cpu::pass_over,
     .apply_bands = cpu::apply_bands,
     .apply_pairs = cpu::apply_pairs,
     .subtract_and_scale = cpu::subtract_and_scale,
