@@ -15,6 +15,8 @@ void* detail::allocate(std::size_t bytes) {
   // Faulting in a large array by 4 KB pages takes longer than computing most of our results.
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
   const bool huge = bytes >= 2 * kHugePage;
+  // Otherwise the last part is faulted in by small pages.
+  if (huge) bytes = std::max(bytes, (bytes + kHugePage - 1) / kHugePage * kHugePage);
   void* memory = nullptr;
   if (posix_memalign(&memory, huge ? kHugePage : 64, bytes) != 0) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE

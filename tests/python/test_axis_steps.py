@@ -43,7 +43,7 @@ def test_resampler_matches_scipy_and_folds(method, width, source_way, target_way
 def test_targets_beyond_the_ends(method, tecator):
     X, target = tecator.X[:4], np.array([840, 850, 901, 1048, 1049])
     options = {"wavelengths": AXIS, "method": method}
-    with pytest.raises(ValueError, match="target_axis has 840, outside .* 850 to 1048"):
+    with pytest.raises(ValueError, match=r"target_axis has 840, outside .* 850 to 1048"):
         Resampler(target, **options).fit(X)
     expected = interpolated(method, AXIS, X, target.clip(850, 1048))
     assert_allclose(Resampler(target, outside="hold", **options).fit_transform(X), expected)
