@@ -95,8 +95,7 @@ def test_a_value_on_the_threshold_is_kept(cls, meat):
     values = cls(4).fit(X).statistic(new)
     fitted = cls(4, threshold=values[7]).fit(X)
     assert_equal(fitted.mask(new), values <= values[7])
-    own = getattr(fitted, "training_statistic_", fitted.statistic(X))
-    assert_equal(fitted.fit_mask(X), own <= values[7])
+    assert_equal(fitted.fit_mask(X), fitted.training_statistic_ <= values[7])
 
 
 def test_a_limit_that_no_training_sample_can_reach_is_reported(tecator):

@@ -40,12 +40,15 @@ struct MahalanobisFilter : PcaFilter {
                 "The squared distance over the number of components. Its customary limit is 3.");
     declare_count(m);
     declare_components(m);
+    declare_training(m);
   }
 };
 
 struct Classical final : MahalanobisFilter {
   void learn(const Context& context, const Inputs& in) override {
     learn_space_and_limit(context, in.X(), 50);
+    training_statistic = statistic(context, in);
+    judge_training(limit);
     const auto n = static_cast<double>(in.X().rows);
     if (limit >= (n - 1) / std::sqrt(n)) {
       warn(context, text("the limit of ", limit, " is beyond the distance that any of ",
@@ -136,7 +139,6 @@ void declare_robust(Declaration<Robust> m) {
   m.state("support", &Robust::support, {"training samples"},
           "The training samples whose covariance has the least determinant found.")
       .type = "flags";
-  LimitFilter::declare_training(m);
 }
 
 }  // namespace
