@@ -27,14 +27,14 @@ def _n4m(name: str, *settings: Any, tolerance: float | None = None, **options: A
     return Peer("nirs4all-methods", prepare, tolerance)
 
 
-def _chemotools(name: str, tolerance: float | None = None) -> Peer:
+def _chemotools(name: str) -> Peer:
     def prepare(data: Spectra) -> Callable[[], Any]:
         from chemotools import outliers
 
         method = getattr(outliers, name)
         return lambda: method(PCA(_COMPONENTS).fit(data.X)).fit_predict(data.X) > 0
 
-    return Peer("chemotools", prepare, tolerance)
+    return Peer("chemotools", prepare, None)
 
 
 def _on_x(package: str, mask: Callable[[Floats], Flags], tolerance: float | None = 0) -> Peer:
@@ -90,14 +90,8 @@ def _mad_limits(y: Floats) -> tuple[float, float]:
 
 
 CASES = {
-    "filter_leverage": Case(
-        {"n_components": _COMPONENTS},
-        [
-            _on_x("scikit-learn", _leverage),
-            _chemotools("Leverage"),
-            _n4m("HighLeverageFilter", "pca", n_components=_COMPONENTS),
-        ],
-    ),
+    # Here nirs4all-methods takes minutes, and chemotools needs the rows squared in memory.
+    "filter_leverage": Case({"n_components": _COMPONENTS}, [_on_x("scikit-learn", _leverage)]),
     "filter_x_outlier_mahalanobis": Case(
         peers=[
             _on_x("scikit-learn", lambda X: _t2(X, 50) <= stats.chi2.ppf(0.975, 50), None),
