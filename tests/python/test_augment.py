@@ -398,6 +398,16 @@ def test_local_mixup(X):
     close(aug.LocalMixup().augment(X, ["a", "b", "c", "a", "b"] * 43).y.sum(axis=1), 1)
 
 
+@pytest.mark.parametrize("method", [aug.Mixup(1), aug.LocalMixup(1)])
+def test_mixups_see_no_held_out_rows(X, tecator, method):
+    y, folds = tecator.reference("fat"), np.arange(len(X)) % 3
+    predictions = [
+        ot.cross_validate(X, known, folds, 5, steps=[method]).predictions[folds == 0]
+        for known in (y, y + (folds == 0))
+    ]
+    assert_equal(*predictions)
+
+
 def test_mixup_keeps_its_released_draws():
     drawn = aug.Mixup(0.5, random_state=3).augment(np.ones((5, 1)), draw=2).details
     assert_equal(drawn["partners"], [2, 3, 1, 0, 4])
