@@ -156,7 +156,9 @@ def test_copies_stay_in_their_parents_fold(distinct_meat):
     assert result.rmse[30] > result.rmse[0]
 
 
-@pytest.mark.parametrize("line", ["snv | osc(2)", "msc | flex_pca(0.99999)", "leverage(n_components=3) | mixup"])
+@pytest.mark.parametrize(
+    "line", ["snv | osc(2)", "msc | flex_pca(0.99999)", "leverage(n_components=3) | mixup"]
+)
 def test_cross_validation_refits_as_scikit_learn_does(line, distinct_meat):
     X, y = distinct_meat
     own = ot.cross_validate(X, y, KFold(4), max_components=4, steps=line)

@@ -1,6 +1,7 @@
 """`overtone methods` and `overtone devices`."""
 
 import argparse
+import textwrap
 from dataclasses import asdict
 from typing import Any
 
@@ -47,7 +48,16 @@ def _methods(args: argparse.Namespace) -> None:
         return
     for family in sorted({entry["family"] for entry in entries}):
         members = [entry for entry in entries if entry["family"] == family]
-        say(family, *aligned([(m["name"], purpose(m)) for m in members], "  "))
+        say(
+            family,
+            *aligned(
+                [
+                    (m["name"], textwrap.shorten(purpose(m), 110, placeholder="..."))
+                    for m in members
+                ],
+                "  ",
+            ),
+        )
 
 
 def _devices(args: argparse.Namespace) -> None:
