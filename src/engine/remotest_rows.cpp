@@ -1,5 +1,6 @@
 #include "backend/cpu/kernels.h"
 #include "core/parallel.h"
+#include "core/random.h"
 #include "core/statistics.h"
 #include "core/units.h"
 #include "engine/held_points.h"
@@ -30,8 +31,9 @@ void compare_with(const Context& context, MatrixView x, MatrixView few, Use use)
 /// Upper bounds on each row's sum of distances. The mean distance to the rows of a cell is at most
 /// their root mean square distance, which the cell's centre and spread give.
 Vector bound_sums(const Context& context, MatrixView x) {
-  Indices seeds = index_range(0, std::min(kMostCells, 1 + x.rows / 256));
-  for (Index& seed : seeds) seed = seed * x.rows / std::ssize(seeds);
+  Random random(0, 0);
+  Indices seeds(std::min(kMostCells, 1 + x.rows / 128));
+  for (Index& seed : seeds) seed = random.below(x.rows);
   Indices nearest(x.rows);
   compare_with(context, x, take_rows(x, seeds),
                [&](Index i, Span squares) { nearest[i] = argmin(squares); });
@@ -92,7 +94,11 @@ Indices remotest_rows(const Context& context, const HeldPoints& points, Index co
   Matrix distances = Matrix::unset(x.rows, kBlock);
   for (Index first = 0; first < x.rows; first += kBlock) {
     const auto rows = std::span(order).subspan(first, std::min(kBlock, x.rows - first));
-    if (std::ssize(best) == count && best.back() < std::pair(bounds[rows[0]], rows[0])) break;
+    // A sum of zero means that all the rows are the same.
+    if (std::ssize(best) == count &&
+        (best.back().first == 0 || best.back() < std::pair(bounds[rows[0]], rows[0]))) {
+      break;
+    }
     compare_with(context, x, take_rows(x, rows), [&](Index i, Span squares) {
       for (std::size_t j = 0; j < rows.size(); ++j) {
         distances[i][j] = std::sqrt(squares[j]) / responses.x_reach + responses.gap(i, rows[j]);

@@ -245,7 +245,7 @@ TEST_P(GpuPoints, StayOnTheDeviceAndFitInLittleMemory) {
   context.observer = &recorder;
   EXPECT_EQ(picks(context), expected);
   ASSERT_EQ(recorder.calls.size(), 1U);
-  EXPECT_LT(recorder.calls[0].traffic.bytes_to_device, 4 * 8 * x.size());
+  EXPECT_LT(recorder.calls[0].traffic.bytes_to_device, 32 * x.size());
   {
     const MemoryLimit limit("8");
     EXPECT_EQ(picks(context), expected);

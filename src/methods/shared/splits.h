@@ -29,7 +29,7 @@ Matrix principal_scores(const Context& context, MatrixView x, Index count, bool 
 /// Each unit's mean of a single response, or its most frequent class.
 Vector unit_responses(const Inputs& in, const Units& units);
 
-/// Follows the declaration of y, and comes before any other operation.
+/// Call it after declaring y, which is then the first of the inputs.
 template <class Method>
 void declare_splitter(Declaration<Method>& m) {
   m.info.learns = false;

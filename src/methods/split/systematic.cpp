@@ -46,7 +46,7 @@ struct SystematicCircular final : Splitter {
     const Index wanted = training_count(test_size, n, units.name);
     check_classes_can_be_split(in);
     Indices order = ascending_order(unit_responses(in, units));
-    std::ranges::rotate(order, order.begin() + Random(context.seed, 0).below(n));
+    std::rotate(order.begin(), order.begin() + Random(context.seed, 0).below(n), order.end());
     Indices train(wanted);
     for (Index i = 0; i < wanted; ++i) train[i] = order[i * n / wanted];
     return single_split(units, train, Part::kTrain);
