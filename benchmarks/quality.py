@@ -10,6 +10,7 @@ import sys
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,14 +42,14 @@ def geometric_mean(values: ArrayLike) -> float:
     return float(np.exp(np.mean(np.log(values))))
 
 
-def run_trial(X: Floats, y: Floats, axis: Floats | None, seed: int, strategy: str) -> Trial:
+def run_trial(X: Floats, y: Floats, axis: Floats | None, seed: int, **search: Any) -> Trial:
     random = np.random.default_rng(seed)
     test, train = np.split(random.permutation(len(y)), [round(len(y) / 4)])
-    calibration = ot.calibrate(X[train], y[train], axis, strategy=strategy)
+    calibration = ot.calibrate(X[train], y[train], axis, **search)
     result = calibration.assess(X[test])
     count = ot.cross_validate(X[train], y[train], folds=10, max_components=20).n_components
     plain = ot.models.PLS(max(count, 1)).fit(X[train], y[train]).predict(X[test])
-    noise = ot.calibrate(X[train], random.normal(size=len(train)), axis, strategy=strategy)
+    noise = ot.calibrate(X[train], random.normal(size=len(train)), axis, **search)
     return Trial(
         rmse=ot.prediction_statistics(y[test], result.value).rmsep,
         plain_rmse=ot.prediction_statistics(y[test], plain).rmsep,
@@ -74,9 +75,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0, help="of the five splits")
     parser.add_argument("--strategy", choices=["blend", "best"], default="blend")
+    parser.add_argument(
+        "--preprocess", nargs="+", default=["usual"], metavar="STEPS", help="as for calibrate"
+    )
     options = parser.parse_args()
     if "OVERTONE_DATA" not in os.environ:
         sys.exit("set OVERTONE_DATA to the folder of public spectra; see docs/development.md")
+    search = {"strategy": options.strategy, "preprocess": options.preprocess}
     warnings.simplefilter("ignore", ot.OvertoneWarning)
 
     print("| Target | Error / plain PLS | Claimed / test error | 95% coverage | Flagged |")
@@ -90,7 +95,7 @@ def main() -> None:
             rows = known[np.sort(np.unique(data.X[known], axis=0, return_index=True)[1])]
             results.append(
                 [
-                    run_trial(data.X[rows], y[rows], data.wavelengths, seed, options.strategy)
+                    run_trial(data.X[rows], y[rows], data.wavelengths, seed, **search)
                     for seed in range(options.first_seed, options.first_seed + 5)
                 ]
             )

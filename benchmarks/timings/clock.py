@@ -26,9 +26,13 @@ def timed(
     budget: float = 0.3,
     *,
     warm: bool = False,
+    least: int = 1,
     now: Callable[[], float] = time.perf_counter,
 ) -> Timed:
-    """The median over `budget` seconds of calls. The first counts only if long and not `warm`."""
+    """The median over `budget` seconds and at `least` so many calls.
+
+    The first counts, and then alone, only if it is long and not `warm`.
+    """
 
     def once() -> Timed:
         start = now()
@@ -40,7 +44,7 @@ def timed(
         return first
     times: list[float] = []
     deadline = time.perf_counter() + budget
-    while not times or time.perf_counter() < deadline:
+    while len(times) < least or time.perf_counter() < deadline:
         times.append(once().seconds)
     return Timed(statistics.median(times), first.result)
 

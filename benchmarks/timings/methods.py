@@ -1,4 +1,4 @@
-"""Every registered method, with the example settings of its declaration."""
+"""Every registered method that `steps` does not time, with the example settings of its declaration."""
 
 import inspect
 import warnings
@@ -15,6 +15,7 @@ from . import machine
 from .clock import timed
 from .data import simulate
 from .report import Report, duration
+from .steps import FAMILIES
 
 _ROWS = 1000
 # The declarations' examples are written for this many.
@@ -51,8 +52,10 @@ def _seconds(method: Callable[..., Any], inputs: dict[str, Any]) -> float:
 
 
 def every_method(report: Report) -> None:
-    report.table("Every method", f"{_ROWS:,} x {_CHANNELS} on one core, called from Python.")
+    report.table("Other methods", f"{_ROWS:,} x {_CHANNELS} on one core, called from Python.")
     for name in ot.methods():
+        if core.method_info(name)["family"] in FAMILIES:
+            continue
         with report.guard(name), machine.threads(1), warnings.catch_warnings():
             warnings.simplefilter("ignore", ot.OvertoneWarning)
             info = core.method_info(name)

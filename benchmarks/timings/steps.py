@@ -12,14 +12,14 @@ import overtone as ot
 from overtone._native import core
 
 from . import machine
-from .clock import timed
+from .clock import Timed, timed
 from .data import Spectra, spectra
 from .report import Figure, Report, duration, factor
 from .step_cases import Case, Peer, cases, tested_by
 
 ROWS = (10_000, 100_000)
 _CHANNELS = 700
-_FAMILIES = ("preprocess", "augment", "split", "outliers")
+FAMILIES = ("preprocess", "augment", "split", "outliers")
 _BUDGET = 0.1
 # A peer that treats each row alone is timed on as many rows as take it about this long.
 _SAMPLE_SECONDS = 0.15
@@ -34,8 +34,12 @@ class Choice:
         known = cases()
         for name in self.names or ot.methods():
             info = core.method_info(name)
-            if info["family"] in _FAMILIES:
+            if info["family"] in FAMILIES:
                 yield name, known.get(name, Case(info["example"]))
+
+
+def _timed(call: Callable[[], Any]) -> Timed:
+    return timed(call, _BUDGET, least=3)
 
 
 def _work(name: str, case: Case, data: Spectra) -> Callable[[], Any]:
@@ -77,7 +81,7 @@ def _race(report: Report, name: str, case: Case, data: Spectra, ours: Any) -> di
     for peer in (peer for peer in case.peers if machine.installed(peer.package)):
         with report.guard(f"{name} of {peer.package}"):
             own = _sample(peer, data) if by_row else data
-            run = timed(peer.prepare(own), _BUDGET)
+            run = _timed(peer.prepare(own))
             seconds = run.seconds * len(data.X) / len(own.X)
             best[peer.package] = min(seconds, best.get(peer.package, seconds))
             if peer.tolerance is not None:
@@ -120,14 +124,16 @@ def on_one_core(report: Report, choice: Choice) -> None:
             with report.guard(name), machine.threads(1), warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 data = spectra(case.signal, rows, _CHANNELS).first(case.most_rows or rows)
-                ours = timed(_work(name, case, data), _BUDGET)
+                # Memory that a virtual machine has not used lately is slow at its first touch.
+                np.ones((3, *data.X.shape))
+                ours = _timed(_work(name, case, data))
                 cells: dict[str, Figure | str] = {
                     "Method": name if len(data.X) == rows else f"{name} ({len(data.X):,} rows)",
                     "Time": duration(ours.seconds),
                     "Copies": "",
                 }
                 if case.streams:
-                    copies = ours.seconds / timed(data.X.copy, _BUDGET).seconds
+                    copies = ours.seconds / _timed(data.X.copy).seconds
                     cells["Copies"] = factor(copies).at_most(factor(2))
                 peers = _race(report, name, case, data, ours.result)
                 report.row(cells | _leads(case, peers, ours.seconds))
@@ -145,8 +151,8 @@ def on_all_cores(report: Report, choice: Choice) -> None:
             data = spectra(case.signal, rows, _CHANNELS).first(case.most_rows or rows)
             work = _work(name, case, data)
             with machine.threads(1):
-                one = timed(work, _BUDGET).seconds
-            many = timed(work, 3 * _BUDGET).seconds
+                one = _timed(work).seconds
+            many = timed(work, 3 * _BUDGET, warm=True, least=5).seconds
             gain = factor(one / many).at_least(target)
             report.row(
                 {"Method": name, "One core": duration(one), "All": duration(many), "Gain": gain}

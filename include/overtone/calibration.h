@@ -27,8 +27,8 @@ struct CalibrationOptions {
   Index repeats = 1;
   std::string axis_unit;
   std::string signal;
-  /// Lines for Pipeline::parse, tried in place of the search's own. An empty one is no
-  /// preprocessing.
+  /// Lines for Pipeline::parse, weighed against each other. "usual", the default, and "wide" stand
+  /// for the search's own.
   Names preprocess;
 };
 

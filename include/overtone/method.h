@@ -101,6 +101,8 @@ struct MethodInfo {
   bool several_responses = false;
   /// True if fitting finds missing values in X by itself, which saves a pass over the data.
   bool scans_spectra = false;
+  /// True if it repairs a sharp fault, which a smoother or derivative before it would have spread.
+  bool precedes_smoothing = false;
   /// The inputs in which NaN and infinity have a meaning for this method.
   Names may_be_missing;
   std::vector<ParameterInfo> parameters;

@@ -266,7 +266,8 @@ def calibrate(
     device : "auto", "cpu", "cuda" or "scalar"
     preprocess : str, list of methods, Pipeline, or a list of these
         Steps to use in place of those that the search would try, such as "snv | detrend". Several
-        pipelines are weighed against each other; "none" is one. Steps that learn are refitted in
+        pipelines are weighed against each other. Among them may be "none"; "usual", which is the
+        default set; and "wide", which adds detrending before SNV. Steps that learn are refitted in
         every fold, which takes longer.
     strategy : "blend" or "best"
         Weigh every recipe by its error, or keep the single best.

@@ -30,6 +30,8 @@ def alternatives(preprocess: Any) -> list[str]:
     """A line for each pipeline. A list of methods is one pipeline, and any other list several."""
     if preprocess is None:
         return []
+    if isinstance(preprocess, str) and preprocess.strip().lower() in ("usual", "wide"):
+        return [preprocess.strip().lower()]
     if isinstance(preprocess, str) or not isinstance(preprocess, Sequence):
         return [line_of(preprocess)]
     methods = [hasattr(entry, "_new_step") for entry in preprocess]
@@ -37,4 +39,4 @@ def alternatives(preprocess: Any) -> list[str]:
         return [line_of(preprocess)]
     if any(methods):
         raise ValueError("preprocess mixes methods and whole pipelines; put each in its own list")
-    return [line_of(entry) for entry in preprocess]
+    return [line for entry in preprocess for line in alternatives(entry or "")]

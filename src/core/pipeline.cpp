@@ -22,6 +22,21 @@ class Listener final : public Observer {
   Observer* outer_;
 };
 
+bool mixes_neighbours(const Step& step) {
+  const std::optional<BandOperator> map = step.linear_operator();
+  return map && std::ranges::any_of(map->bands(), [](const Band& band) { return band.width > 1; });
+}
+
+void check_order(const Context& context, std::span<const std::unique_ptr<Step>> earlier,
+                 const Step& step) {
+  if (!step.info().precedes_smoothing) return;
+  for (const auto& other : earlier) {
+    if (other->info().precedes_smoothing || !mixes_neighbours(*other)) continue;
+    return context.warn(text(step.info().name, " should come before ", other->info().name,
+                             ", which spreads the fault over the neighbouring channels"));
+  }
+}
+
 Indices take_flags(Value mask) { return std::move(std::get<IntegerArray>(mask.content()).values); }
 
 OwnedInputs filtered(const Context& context, Step& step, const Inputs& inputs) {
@@ -120,6 +135,7 @@ Pipeline Pipeline::part(Index first, Index last) const {
 OwnedInputs Pipeline::fit_transform(const Context& context, OwnedInputs training) {
   std::uint64_t draw = 0;
   for (const auto& step : steps_) {
+    check_order(context, std::span(steps_.data(), &step), *step);
     Inputs inputs = training.view();
     if (step->info().kind == Kind::kFilter) {
       training = filtered(context, *step, inputs);

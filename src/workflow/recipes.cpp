@@ -64,7 +64,7 @@ LinearModel Preparation::fold_back(const PlsFit& fit, Index components, Region r
   return model;
 }
 
-Names usual_preprocessing(Index channels, bool resample) {
+Names own_preprocessing(Index channels, bool resample, bool wide) {
   Names lines;
   for (const std::string start : {"", "snv"}) {
     if (!start.empty() && channels < kFewestChannels) break;
@@ -77,6 +77,8 @@ Names usual_preprocessing(Index channels, bool resample) {
       }
     }
   }
+  // Not among the usual lines: callers rely on their models needing only the spectrum and its SNV.
+  if (wide && channels >= kFewestChannels) lines.emplace_back("detrend(degree=2) | snv");
   return lines;
 }
 

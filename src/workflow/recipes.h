@@ -35,8 +35,7 @@ class Preparation {
   Pipeline start_;
 };
 
-/// The lines that the search tries unless it is given others. The first is empty, for plain PLS.
-/// With `resample`, derivatives are taken on an even axis.
-Names usual_preprocessing(Index channels, bool resample);
+/// The search's own lines. With `resample`, derivatives are taken on an even axis.
+Names own_preprocessing(Index channels, bool resample, bool wide);
 
 }  // namespace overtone

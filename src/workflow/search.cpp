@@ -34,11 +34,8 @@ Search::Search(const Context& context, const Inputs& inputs, const CalibrationOp
   const double power = options.strategy == "best" ? INFINITY : kBlendPower;
   components_ = std::min(options.max_components, inputs.X().cols);
   plan_folds(context.seed, options, power);
-  if (options.preprocess.empty()) {
-    list_usual(context, inputs);
-  } else {
-    list_given(context, inputs, options.preprocess);
-  }
+  list_preparations(context, inputs,
+                    options.preprocess.empty() ? Names{"usual"} : options.preprocess);
   try_all(context, inputs.X());
 
   const Recipe& winner = best();
@@ -88,46 +85,46 @@ void Search::plan_folds(std::uint64_t seed, const CalibrationOptions& options, d
   }
 }
 
-void Search::list_usual(const Context& context, const Inputs& inputs) {
+Names Search::own_lines(const Inputs& inputs, bool wide, Inputs& seen) {
   const Index p = inputs.X().cols;
   const Span axis = inputs.wavelengths();
   const bool ordered = p == 1 || axis.empty() || is_monotonic(axis);
   const bool uneven = ordered && !axis.empty() && !even_step(axis);
-  const Names lines = usual_preprocessing(p, uneven);
+  Names lines = own_preprocessing(p, uneven, wide);
   if (!ordered) {
     notes_.emplace_back(
         "The axis neither rises nor falls throughout, so derivatives take the channels in the "
         "order given.");
-  } else if (lines != usual_preprocessing(p, false)) {
+  } else if (lines != own_preprocessing(p, false, wide)) {
     notes_.emplace_back(
         "The axis is unevenly spaced, so spectra are resampled to an even one before each "
         "derivative. The model does this itself.");
   }
   // Derivatives are per channel where they can be: PLS is indifferent to the factor, and then no
   // unit overflows.
-  Inputs seen(inputs.X(), inputs.y());
   if (uneven) seen.set("wavelengths", axis);
-  for (const std::string& line : lines) {
-    preparations_.emplace_back(context, Pipeline::parse(line), seen, axis, !is_small(samples_));
-  }
+  return lines;
 }
 
-void Search::list_given(const Context& context, const Inputs& inputs, const Names& lines) {
-  std::vector<Pipeline> pipelines;
-  Names distinct;
-  for (const std::string& line : lines) {
-    Pipeline steps = Pipeline::parse(line);
-    if (std::ranges::count(distinct, steps.line()) > 0) continue;
-    distinct.push_back(steps.line());
-    if (steps.size() > 0) pipelines.push_back(std::move(steps));
+void Search::list_preparations(const Context& context, const Inputs& inputs, Names given) {
+  const bool wide = std::erase(given, "wide") > 0;
+  const bool usual = std::erase(given, "usual") > 0;
+  Inputs seen(inputs.X(), inputs.y());
+  Names lines = wide || usual ? own_lines(inputs, wide, seen) : Names();
+  const Index own = std::ssize(lines);
+  for (const std::string& line : given) {
+    const std::string spelled = Pipeline::parse(line).line();
+    if (std::ranges::count(lines, spelled) == 0) lines.push_back(spelled);
   }
-  plain_is_candidate_ = pipelines.size() < distinct.size();
+  plain_is_candidate_ = std::ranges::count(lines, "") > 0;
+
   const Span axis = inputs.wavelengths();
   const bool with_regions = !is_small(samples_);
-  preparations_.emplace_back(context, Pipeline(), inputs, axis,
-                             with_regions && plain_is_candidate_);
-  for (Pipeline& steps : pipelines) {
-    preparations_.emplace_back(context, std::move(steps), inputs, axis, with_regions);
+  preparations_.emplace_back(context, Pipeline(), seen, axis, with_regions && plain_is_candidate_);
+  for (Index i = 0; i < std::ssize(lines); ++i) {
+    if (lines[i].empty()) continue;
+    preparations_.emplace_back(context, Pipeline::parse(lines[i]), i < own ? seen : inputs, axis,
+                               with_regions);
   }
 }
 

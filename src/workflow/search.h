@@ -45,8 +45,9 @@ class Search {
 
  private:
   void plan_folds(std::uint64_t seed, const CalibrationOptions& options, double power);
-  void list_usual(const Context& context, const Inputs& inputs);
-  void list_given(const Context& context, const Inputs& inputs, const Names& lines);
+  /// Adds to `seen` the axis, if those lines should have it.
+  Names own_lines(const Inputs& inputs, bool wide, Inputs& seen);
+  void list_preparations(const Context& context, const Inputs& inputs, Names given);
   void try_all(const Context& context, MatrixView x);
   /// These fill in the preparation's recipes, and return a trial for each repeat.
   std::vector<Trial> try_fixed(const Context& context, Index number, Matrix& buffer);

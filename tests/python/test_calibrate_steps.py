@@ -96,6 +96,17 @@ def test_the_searchs_own_lines_give_the_same_calibration(samples):
     assert_allclose(given.predict(new), usual.predict(new), atol=1e-8)
 
 
+def test_own_sets_can_be_named_and_added_to(samples):
+    X, y, _ = samples
+
+    def tried(lines):
+        return {r.preprocessing for r in ot.calibrate(X, y, preprocess=lines, folds=3).recipes}
+
+    usual = tried(None)
+    assert tried(["USUAL", "snv", "area"]) == usual | {"area"}
+    assert tried("wide") == usual | {"detrend(degree=2) | snv"}
+
+
 def test_steps_as_objects_and_the_same_bits_at_any_thread_count(samples):
     X, y, _ = samples
     steps = [ot.preprocess.MSC(), ot.augment.Mixup(0.3)]

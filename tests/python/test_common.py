@@ -17,6 +17,8 @@ import overtone as ot
 from overtone._declarations import plain
 from overtone._native import core
 
+# On the broad bands of these spectra some baselines cycle, and say so.
+pytestmark = pytest.mark.filterwarnings("ignore:.*not converge:overtone.OvertoneWarning")
 every_method = pytest.mark.parametrize("name", ot.methods())
 
 
@@ -65,6 +67,8 @@ def results(name, estimator, X, y):
 @pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning")
 @parametrize_with_checks([narrow_example(name) for name in ot.methods()])
 def test_scikit_learn_checks(estimator, check):
+    if check.func.__name__ == "check_transformer_n_iter" and hasattr(estimator, "iterations"):
+        pytest.skip("a baseline iterates for each spectrum that it is given, not in fitting")
     if estimator._info["kind"] != "augmenter":
         check(estimator)
         return
@@ -213,6 +217,7 @@ def test_a_step_folds_into_a_model_if_it_is_linear(name, tecator):
     X, y = training_data(name, tecator)
     fitted = example(name).fit(X, y)
     rough = X[:20] * np.random.default_rng(0).uniform(0.5, 1, (20, 100))
+    rough[3, 40] *= 5
     out = fitted.transform(rough)
     halfway = fitted.transform((rough[:10] + rough[10:]) / 2)
     weights = np.random.default_rng(1).normal(size=out.shape[1])

@@ -115,6 +115,16 @@ def test_scatter_reference_has_passed_through_the_earlier_steps(meat):
     assert_allclose(pipeline.transform(X_test), ((new.T - offset) / slope).T, atol=1e-12)
 
 
+@pytest.mark.parametrize("repair", ["splice(950)", "despike(50)"])
+def test_repair_after_a_derivative_is_pointed_out(repair, tecator):
+    ot.Pipeline(f"crop(2) | {repair} | savgol(deriv=1)").fit(tecator)
+    line = f"savgol(deriv=1) | {repair}"
+    with pytest.warns(ot.OvertoneWarning, match="should come before pp_savgol"):
+        ot.Pipeline(line).fit(tecator)
+    with pytest.warns(ot.OvertoneWarning, match="should come before pp_savgol"):
+        ot.calibrate(tecator, tecator.reference("fat"), preprocess=line, folds=3)
+
+
 def test_linear_steps_fold_into_the_model(meat):
     X, y, X_test, _ = meat
     line = "detrend(2) | gaussian_noise | savgol(9, deriv=1) | autoscale | osc | crop(10) | wavelet"

@@ -28,8 +28,8 @@ def register(add_command: AddCommand) -> None:
         "--preprocess",
         metavar="STEPS",
         action="append",
-        help="use these steps, such as 'snv | detrend', in place of the search's own; give it "
-        "several times to weigh several",
+        help="such as 'snv | detrend'; 'usual' (the default) and 'wide' are the search's own sets; "
+        "give it several times to weigh several",
     )
     add(
         "--strategy",

@@ -141,8 +141,6 @@ struct Kernels {
   void (*exp)(Index count, const double* x, double* out);
   /// Of positive, finite numbers.
   void (*log)(Index count, const double* x, double* out);
-  /// out[i] = sum over t of taps[t] * x[i + t]
-  void (*correlate)(Index count, const double* x, const double* taps, Index width, double* out);
   /// From one row to `count` others.
   void (*squared_distances)(Index width, const double* row, const double* others, Index stride,
                             Index count, double* out);

@@ -96,7 +96,6 @@ void add_arpls(Registry& registry) {
       "stops if fewer than two lie below. On broad bands with little noise the weights may cycle "
       "without converging. A straight line is its own baseline.",
       "Baek, Park, Ahn and Choo (2015)");
-  m.info.example = {{"tol", 0.2}};
   m.parameter("lam", &Arpls::lam, kLamHelp).above(0);
   declare_baseline_iteration(m, kTolHelp);
 }

@@ -89,7 +89,7 @@ void declare_despike(Registry& registry) {
       "for the median one.",
       "Whitaker and Hayes (2018)");
   m.info.learns = false;
-  m.info.example = {{"threshold", 2.0}};
+  m.info.precedes_smoothing = true;
   m.parameter(
        "threshold", &Despike::threshold,
        "The size of score above which a channel is flagged. Raise it if the flanks of strong, "

@@ -131,6 +131,7 @@ void declare_splice(Registry& registry) {
       "each other one until its first channel lies on a line fitted to the channels across the "
       "join. Put it before any smoothing, derivative or resampling, which would spread the step.");
   m.info.learns = false;
+  m.info.precedes_smoothing = true;
   m.info.example = {{"joins", Vector{900, 1000}}};
   m.info.narrow_example = {{"boundaries", Indices{1}}, {"window", 1}};
   m.parameter("joins", &Splice::joins,

@@ -15,10 +15,7 @@ struct BaselineStep : Step {
 struct IterativeBaseline : BaselineStep {
   Index max_iter = 50;
   double tol = 1e-3;
-  /// scikit-learn expects it beside max_iter.
-  Index n_iter = 0;
 
-  void learn(const Context& /*context*/, const Inputs& /*in*/) override { n_iter = max_iter; }
   Matrix transform(const Context& context, const Inputs& in) const final;
   Indices iterations(const Context& context, const Inputs& in) const;
 
@@ -47,8 +44,6 @@ void declare_baseline_iteration(Declaration<Method>& m, const char* tol_help) {
               "The most refits of a spectrum. A warning counts the spectra that need more.")
       .between(1, 100000);
   m.parameter("tol", &IterativeBaseline::tol, tol_help).at_least(0);
-  m.state("n_iter", &IterativeBaseline::n_iter, {},
-          "The limit in force, max_iter. Fitting iterates on nothing; iterations has the counts.");
   declare_baseline_operations(m);
   m.operation("iterations", &IterativeBaseline::iterations, {"samples"},
               "How often each baseline was refitted; max_iter if it did not converge.")

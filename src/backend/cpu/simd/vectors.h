@@ -35,26 +35,6 @@ inline void multiply(Index count, double factor, const double* a, const double* 
          [&]<class T>(T, Index j) { store(out + j, factor * load<T>(a + j) * load<T>(b + j)); });
 }
 
-inline void correlate(Index count, const double* x, const double* taps, Index width, double* out) {
-  if (count == 1) {
-    *out = dot(width, x, taps);
-    return;
-  }
-  constexpr int kChains = 8;
-  constexpr Index kStep = Index{kChains} * kLanes;
-  for (; count >= kStep; count -= kStep, x += kStep, out += kStep) {
-    Lanes chains[kChains] = {};
-    for (Index t = 0; t < width; ++t) {
-      unrolled<kChains>([&](Index c) { chains[c] += taps[t] * load(x + t + c * kLanes); });
-    }
-    unrolled<kChains>([&](Index c) { store(out + c * kLanes, chains[c]); });
-  }
-  across(count, [&]<class T>(T chain, Index j) {
-    for (Index t = 0; t < width; ++t) chain += taps[t] * load<T>(x + t + j);
-    store(out + j, chain);
-  });
-}
-
 inline void squared_distances(Index width, const double* row, const double* others, Index stride,
                               Index count, double* out) {
   for (Index i = 0; i < count; ++i) {
