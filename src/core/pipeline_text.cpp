@@ -85,17 +85,15 @@ class Reader {
     const std::string_view name = word("the name of a step");
     if (lower(name) == "none" || lower(name) == "raw") return nullptr;
     const MethodInfo& info = method_called(name);
-    std::unique_ptr<Step> made = create(info.name);
-    if (!take('(')) return made;
-    Names given;
-    while (!take(')')) {
-      given.push_back(parameter_name(info, given.empty()));
-      require(std::ranges::count(given, given.back()) == 1, info.name, ": ", given.back(),
-              " is given twice");
-      made->set(given.back(), value(0));
+    Record given;
+    for (const bool open = take('('); open && !take(')');) {
+      const std::string parameter = parameter_name(info, given.names().empty());
+      require(given.find(parameter) == nullptr, info.name, ": ", parameter, " is given twice");
+      given.set(parameter, value(0));
+      if (info.find_parameter(parameter) == nullptr) break;
       if (!take(',') && peek() != ')') expected("',' or ')'");
     }
-    return made;
+    return create(info.name, given);
   }
 
   std::string parameter_name(const MethodInfo& info, bool first) {

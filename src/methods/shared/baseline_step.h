@@ -16,6 +16,7 @@ struct IterativeBaseline : BaselineStep {
   Index max_iter = 50;
   double tol = 1e-3;
 
+  void learn(const Context& /*context*/, const Inputs& /*in*/) override {}
   Matrix transform(const Context& context, const Inputs& in) const final;
   Indices iterations(const Context& context, const Inputs& in) const;
 
