@@ -85,7 +85,7 @@ OrderEffect order_effect(const Context& context, const Inputs& inputs, const Sea
   if (preparation.steps().learns()) {
     refitting.emplace(muted.context(), preparation.inputs(), preparation.steps(), settings);
   } else {
-    x = preparation.apply(muted.context(), buffer)
+    x = preparation.apply(context, buffer)
             .column_range(best.region.first, best.region.last - best.region.first);
   }
   const auto rmse = [&](const Indices& fold_ids) {

@@ -25,14 +25,11 @@ std::vector<Region> list_regions(Index channels) {
 
 }  // namespace
 
-Preparation::Preparation(const Context& context, Pipeline steps, Inputs inputs, Span axis,
+Preparation::Preparation(const Context& context, Pipeline steps, bool own, Inputs inputs, Span axis,
                          bool with_regions)
     : steps_(std::move(steps)), inputs_(std::move(inputs)) {
-  const Muted muted(context);
-  const bool learns = steps_.learns();
-  const Indices rows = index_range(0, learns ? inputs_.X().rows : 1);
-  width_ =
-      steps_.fit_transform(learns ? context : muted.context(), {inputs_, rows}).view().X().cols;
+  const Indices rows = index_range(0, own ? 1 : inputs_.X().rows);
+  width_ = steps_.fit_transform(context, {inputs_, rows}).view().X().cols;
 
   axis_ = steps_.output_axis(axis);
   const Indices places = index_range(0, inputs_.X().cols);
@@ -48,7 +45,7 @@ MatrixView Preparation::apply(const Context& context, Matrix& buffer) const {
   const MatrixView x = inputs_.X();
   if (steps_.size() == 0) return x;
   if (buffer.cols() != width_) buffer = Matrix::unset(x.rows, width_);
-  steps_.transform_blocks(context, x, [&](Index first, MatrixView block) {
+  steps_.transform_blocks(Muted(context).context(), x, [&](Index first, MatrixView block) {
     std::copy_n(block.data, block.size(), buffer[first]);
   });
   check_finite(context, buffer, "X, after the steps,");

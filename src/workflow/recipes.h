@@ -7,8 +7,10 @@ namespace overtone {
 /// One way to prepare spectra, fitted to all the samples.
 class Preparation {
  public:
-  /// The steps see `inputs`, which must outlive this. `axis` only places the regions.
-  Preparation(const Context& context, Pipeline steps, Inputs inputs, Span axis, bool with_regions);
+  /// The steps see `inputs`, which must outlive this. `axis` only places the regions. Any warning
+  /// is given here and not again. The search's `own` steps give none, so one row fits them.
+  Preparation(const Context& context, Pipeline steps, bool own, Inputs inputs, Span axis,
+              bool with_regions);
 
   const Pipeline& steps() const { return steps_; }
   const Inputs& inputs() const { return inputs_; }

@@ -120,11 +120,12 @@ void Search::list_preparations(const Context& context, const Inputs& inputs, Nam
 
   const Span axis = inputs.wavelengths();
   const bool with_regions = !is_small(samples_);
-  preparations_.emplace_back(context, Pipeline(), seen, axis, with_regions && plain_is_candidate_);
+  preparations_.emplace_back(context, Pipeline(), true, seen, axis,
+                             with_regions && plain_is_candidate_);
   for (Index i = 0; i < std::ssize(lines); ++i) {
     if (lines[i].empty()) continue;
-    preparations_.emplace_back(context, Pipeline::parse(lines[i]), i < own ? seen : inputs, axis,
-                               with_regions);
+    preparations_.emplace_back(context, Pipeline::parse(lines[i]), i < own, i < own ? seen : inputs,
+                               axis, with_regions);
   }
 }
 
@@ -191,7 +192,6 @@ std::vector<Trial> Search::try_learning(const Context& context, Index number) {
   const Preparation& preparation = preparations_[number];
   const Inputs& inputs = preparation.inputs();
   const PlsProblem settings{.components = components_, .tolerance = kSearchTolerance};
-  // The steps gave their warnings when they were first fitted, to all the samples.
   const Muted muted(context);
   const Refitting refitting(muted.context(), inputs, preparation.steps(), settings);
   std::vector<Trial> trials;
