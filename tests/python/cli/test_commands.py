@@ -155,7 +155,7 @@ def test_bad_reference_values_are_named(run, meat, cell):
         ("predict . test.csv", "Is a directory"),
         ("predict train.csv test.csv", "cannot load train.csv"),
         ("predict fat.ovt test.csv --level 95", "such as 0.95"),
-        ("methods snvv", "pp_snv"),
+        ("methods snvv", "similar are snv"),
         ("frobnicate", "calibrate"),
     ],
 )
