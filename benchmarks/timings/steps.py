@@ -148,7 +148,7 @@ def on_all_cores(report: Report, choice: Choice) -> None:
             continue
         with report.guard(name), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            data = spectra(case.signal, rows, _CHANNELS).first(case.most_rows or rows)
+            data = spectra(case.signal, rows, _CHANNELS)
             work = _work(name, case, data)
             with machine.threads(1):
                 one = _timed(work).seconds

@@ -82,6 +82,7 @@ CASES = {
     "split_kmeans": Case(
         {"n_init": 1},
         [_n4m("KMeans", "X", max_iter=300), _peer("scikit-learn", _k_means)],
+        iterative=True,
         most_rows=1000,
     ),
     "split_split_splitter": Case(

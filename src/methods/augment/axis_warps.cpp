@@ -126,12 +126,10 @@ void declare_axis_warps(Registry& registry) {
                           Kind::kAugmenter);
     m.describe(
         "A rougher local_warp, on the channel numbers: the shift runs straight between many "
-        "uniform "
-        "draws, and the spectrum is read from its not-a-knot cubic spline.");
-    m.parameter(
-        "shift", &Method::shift,
-        "The range of the draws, in channels, towards later columns. A real instrument's is "
-        "nearer (-1, 1).");
+        "uniform draws, and the spectrum is read from its not-a-knot cubic spline.");
+    m.parameter("shift", &Method::shift,
+                "The range of the draws, in channels, towards later columns. A real instrument's "
+                "is nearer (-1, 1).");
     m.parameter("density", &Method::density,
                 "Control points for each channel; there are two or more.")
         .between(0, 1);

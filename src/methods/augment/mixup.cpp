@@ -84,8 +84,7 @@ void declare_mixup(Registry& registry) {
     Declaration<LocalMixup> m(registry, "aug_local_mixup", "LocalMixup", Kind::kAugmenter);
     m.describe(
         "Mixes each sample with one of its nearest other samples by Euclidean distance, spectra "
-        "and "
-        "responses alike.",
+        "and responses alike.",
         "Zhang, Cisse, Dauphin and Lopez-Paz (2018); Chawla et al. (2002)");
     declare_mixing(m);
     m.parameter("k", &LocalMixup::k, "The partner is drawn from this many neighbours.").at_least(1);

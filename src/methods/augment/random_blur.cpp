@@ -133,8 +133,7 @@ void declare_random_blur(Registry& registry) {
     Declaration<Method> m(registry, "aug_spline_smoothing", "SplineSmoothing", Kind::kAugmenter);
     m.describe(
         "Replaces the spectrum by its cubic smoothing spline on the channel numbers, with a "
-        "penalty "
-        "whose logarithm is uniform. Fewer than three channels stay as they are.",
+        "penalty whose logarithm is uniform. Fewer than three channels stay as they are.",
         "Reinsch (1967)");
     m.parameter("lam", &Method::lam,
                 "The weight of the squared second derivative, or a range to draw it from.")

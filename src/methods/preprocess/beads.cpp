@@ -38,10 +38,9 @@ void declare_beads(Registry& registry) {
   m.describe(
       "Baseline estimation and denoising with sparsity: splits each spectrum into a low-pass "
       "baseline, sparse peaks and noise, and subtracts the baseline. It uses the first-order "
-      "filter "
-      "and the logarithmic penalty, after taking out a parabola through the ends and the minimum. "
-      "The three lam and eps are in the spectra's units and must scale with them. A straight line "
-      "is its own baseline.",
+      "filter and the logarithmic penalty, after taking out a parabola through the ends and the "
+      "minimum. The three lam and eps are in the spectra's units and must scale with them. A "
+      "straight line is its own baseline.",
       "Ning, Selesnick and Duval (2014)");
   m.parameter("freq_cutoff", &Beads::freq_cutoff,
               "The baseline's highest frequency, in cycles per channel.")

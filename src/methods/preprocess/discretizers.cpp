@@ -126,8 +126,7 @@ void declare_discretizers(Registry& registry) {
         "Learns bins for each column, and replaces each value by the number of its bin, from 0. A "
         "value on an edge goes to the upper bin, and one out of range to the outermost. Edges "
         "within 1e-8, or that share of a smaller largest magnitude, are merged with a warning, so "
-        "a "
-        "constant column has one bin.");
+        "a constant column has one bin.");
     m.parameter("n_bins", &KBins::n_bins, "For each column.").between(2, kMostBins);
     m.parameter("strategy", &KBins::strategy,
                 "Edges at even percentiles, evenly spaced, or midway between k-means centres that "

@@ -60,8 +60,7 @@ void declare_modpoly(Registry& registry) {
   improved.describe(
       "Improved modified polynomial fit, the Vancouver algorithm: as ModPoly, but it cuts one "
       "standard deviation of the residual above the fit, which allows for noise, and leaves out "
-      "the "
-      "channels that exceed the first fit by more. If too few remain, the degree is lowered.",
+      "the channels that exceed the first fit by more. If too few remain, the degree is lowered.",
       "Zhao, Lui, McLean and Zeng (2007)");
   declare_fields(
       improved,

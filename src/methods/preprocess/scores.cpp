@@ -250,8 +250,8 @@ void declare_scores(Registry& registry) {
     Declaration<ByBand<false>> m(registry, "pp_wavelet_svd", "WaveletSVD", Kind::kTransformer);
     m.describe(
         "Singular vector scores of each wavelet band by itself, without centring, from the "
-        "coarsest "
-        "to the finest. n_components applies to each band, and one of zeros gives no scores.",
+        "coarsest to the finest. n_components applies to each band, and one of zeros gives no "
+        "scores.",
         "Bakshi (1998)");
     declare_by_band(m);
   }

@@ -67,8 +67,7 @@ void add_rolling_ball(Registry& registry) {
   m.describe(
       "Rolling-ball baseline, in its flat form of constant width: subtracts the moving average of "
       "the moving maximum of the moving minimum. The last two windows are cut short at the ends, "
-      "so "
-      "the baseline falls below a spectrum that rises towards one.",
+      "so the baseline falls below a spectrum that rises towards one.",
       "Kneen and Annegarn (1996)");
   m.info.example = {{"half_window", 20}};
   m.info.narrow_example = {{"half_window", 1}};

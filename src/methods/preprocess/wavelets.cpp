@@ -183,16 +183,15 @@ void declare_wavelets(Registry& registry) {
     m.describe(
         "The mean, standard deviation (divisor n), energy and entropy of each wavelet band. The "
         "entropy is that of the coefficients' shares of the energy, in nats, and is zero for a "
-        "band "
-        "that holds only rounding error.",
+        "band that holds only rounding error.",
         "Mallat (1989); Coifman and Wickerhauser (1992)");
     m.info.learns = false;
     m.info.example = {{"level", 3}, {"n_top", 2}};
     m.info.narrow_example = {{"wavelet", "haar"}};
     WaveletStep::declare(m);
     m.parameter("n_top", &Features::n_top,
-                "How many coefficients follow each band's four statistics, by falling magnitude. "
-                "A shorter band is padded with zeros.")
+                "How many coefficients follow each band's four statistics, by falling magnitude. A "
+                "shorter band is padded with zeros.")
         .at_least(0);
     m.operation("transform", &Features::transform, {"samples", "statistics"},
                 "The statistics of each band in turn, from the coarsest.")
