@@ -9,10 +9,9 @@ from pathlib import Path
 TESTS = Path(__file__).parents[1] / "tests" / "python"
 sys.path.insert(0, str(TESTS))
 
-from stored_examples import fitted_example, outcomes, read_examples  # noqa: E402
-
 import overtone as ot  # noqa: E402
 from overtone._native import core  # noqa: E402
+from stored_examples import fitted_example, outcomes, read_examples  # noqa: E402
 
 
 def main() -> None:

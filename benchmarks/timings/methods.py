@@ -1,4 +1,4 @@
-"""Every registered method that `steps` does not time, with the example settings of its declaration."""
+"""Every registered method that `steps` does not time, at its declaration's example settings."""
 
 import inspect
 import warnings

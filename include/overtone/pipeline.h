@@ -21,6 +21,14 @@ Indices fit_mask(const Context& context, Step& filter, const Inputs& training);
 /// Augmenters and filters change the training rows, and do nothing to new ones.
 bool acts_on_training_only(const Step& step);
 
+/// Where a training row comes from: a row of the caller's, or an augmenter's copy of that.
+struct Origin {
+  Index row;
+  bool copy = false;
+};
+using Origins = std::vector<Origin>;
+Origins originals(std::span<const Index> rows);
+
 /// Takes what a line of steps does: a method's name, that name without pp_, aug_ or filter_, or its
 /// class name, in any letter case.
 const MethodInfo& method_called(std::string_view word);
@@ -48,8 +56,11 @@ class Pipeline {
   /// The steps from `first` up to, but not including, `last`, with all that they have learned.
   Pipeline part(Index first, Index last) const;
 
-  /// Fits every step and returns the training data as a model should see them.
+  /// Fits every step and returns the training data as a model should see them. Rows of no weight
+  /// are dropped before the first step that learns.
   OwnedInputs fit_transform(const Context& context, OwnedInputs training);
+  /// `origins` names the given rows in messages, and then describes those returned.
+  OwnedInputs fit_transform(const Context& context, OwnedInputs training, Origins& origins);
   Matrix transform(const Context& context, MatrixView spectra) const;
   /// The same in blocks of rows that stay in cache. `take` gets each block's first row number and
   /// its result, on several threads at once, and may get a row again.

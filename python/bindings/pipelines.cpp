@@ -20,10 +20,17 @@ nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& step
   return to_python(Call(std::move(settings)).run([&](const Context& context) {
     // Whether X and y may lack values is for the steps to say.
     check_inputs(context, inputs, false, {"y"});
-    const OwnedInputs training =
-        pipeline.fit_transform(context, {inputs, index_range(0, inputs.X().rows)});
+    const Indices rows = index_range(0, inputs.X().rows);
+    Origins origins = originals(rows);
+    const OwnedInputs training = pipeline.fit_transform(context, {inputs, rows}, origins);
     const Inputs seen = training.view();
-    Record out{{"steps", stored_steps(pipeline)}};
+    Indices parents;
+    Indices copies;
+    for (const Origin origin : origins) {
+      parents.push_back(origin.row);
+      copies.push_back(origin.copy ? 1 : 0);
+    }
+    Record out{{"steps", stored_steps(pipeline)}, {"parents", parents}, {"is_copy", copies}};
     for (const std::string& name : seen.names()) out.set(name, Matrix(seen.get(name)));
     return Value(std::move(out));
   }));

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _arrays
 from ._arrays import Flags, Floats, Integers
 from ._call import Progress, Settings
-from ._lines import alternatives
+from ._lines import alternatives, stated_axis
 from ._measured import Measured, measured
 from ._native import core
 
@@ -81,7 +81,9 @@ class Calibration:
     recipes : list of Recipe
         All that were tried, best first. Plain PLS is last if it was only tried for comparison.
     suspects : list of Suspect
-        Worst first. None was left out of the model.
+        Worst first. None is left out of the model for being one.
+    left_out : array of int
+        Rows that a filter in `preprocess` kept from any part of the model. They are still tested.
     reference, held_out, plain_held_out, held_out_t2, held_out_q, fold_ids : arrays of shape (n,)
         Each calibration sample's reference value, and its outer-loop results in the first repeat.
     coefficients : dict of arrays
@@ -132,6 +134,7 @@ max_components, random_state
             for name, branch in branches.items()
         }
         self.preprocess: list[str] | None = summary["preprocess"] or None
+        self.left_out: Integers = summary["left_out"]
         self._candidates: int = summary["candidates"]
         self.target: str | None = metadata.get("target")
         self.groups: list[str] | None = metadata.get("groups")
@@ -284,7 +287,7 @@ def calibrate(
         Called with a task's name and the fraction done. True prints to standard error once work
         has taken a second; None does so if that is a terminal.
     """
-    given = measured(X, wavelengths, axis_unit)
+    given = measured(X, stated_axis(wavelengths, preprocess), axis_unit)
     inputs = _arrays.named_inputs(X=given.X, y=y, wavelengths=given.wavelengths, groups=groups)
     if target is None and isinstance(getattr(y, "name", None), str):
         target = y.name  # type: ignore[union-attr]

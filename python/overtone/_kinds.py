@@ -30,6 +30,18 @@ def holds_classes(y: Any) -> bool:
     return text or labels.dtype.kind in "USb" or str(getattr(y, "dtype", "")) == "category"
 
 
+def linear_model(coefficients: ArrayLike, intercept: ArrayLike) -> tuple[Floats, Any]:
+    """A vector and a number, or a row and a number for each response."""
+    weights = _arrays.floats("coefficients", coefficients)
+    offsets = _arrays.floats("intercept", intercept).ravel()
+    if weights.ndim not in (1, 2) or len(offsets) not in (1, len(np.atleast_2d(weights))):
+        raise ValueError(
+            "coefficients must be a vector, or have a row for each intercept; got the shape "
+            f"{weights.shape} and {len(offsets)} intercept(s)"
+        )
+    return weights, float(offsets[0]) if weights.ndim == 1 else np.resize(offsets, len(weights))
+
+
 def _input_names(step: Estimator, given: ArrayLike | None) -> NDArray[Any]:
     width = step.n_features_in_
     known = step._metadata.get("columns") or [f"x{place}" for place in range(width)]
@@ -63,10 +75,16 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
         prefix = type(self).__name__.lower()
         return np.array([f"{prefix}{place}" for place in range(count)], dtype=object)
 
-    def fold(self, coefficients: ArrayLike, intercept: float = 0.0) -> tuple[Floats, float]:
-        """Turn a linear model of this linear step's output into one of its input."""
-        weights = _arrays.flat("coefficients", _arrays.floats("coefficients", coefficients))
-        folded = self._fitted().fold(weights, float(intercept))
+    def fold(self, coefficients: ArrayLike, intercept: ArrayLike = 0.0) -> tuple[Floats, Any]:
+        """Turn a linear model of this linear step's output into one of its input.
+
+        Several responses have a row of coefficients and an intercept each.
+        """
+        weights, offsets = linear_model(coefficients, intercept)
+        if weights.ndim == 2:
+            rows, intercepts = zip(*map(self.fold, weights, offsets), strict=True)
+            return np.array(rows), np.array(intercepts)
+        folded = self._fitted().fold(weights, offsets)
         if folded is None:
             raise ValueError(f"{self._info['name']} is not linear, so it folds into no model")
         return folded[0], folded[1]

@@ -3,15 +3,37 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ._native import core
+
+
+def is_pipeline(steps: Any) -> bool:
+    return hasattr(steps, "fit_training_set")
+
+
+def stated_axis(wavelengths: Any, steps: Any) -> Any:
+    """The axis that a call or the Pipelines among its steps state, if any does."""
+    entries = steps if isinstance(steps, list | tuple) else [steps]
+    stated = [wavelengths, *(entry.wavelengths for entry in entries if is_pipeline(entry))]
+    axes = [axis for axis in stated if axis is not None]
+    if not all(np.array_equal(np.ravel(axes[0]), np.ravel(axis)) for axis in axes[1:]):
+        raise ValueError("a Pipeline has other wavelengths than the call or another Pipeline")
+    return axes[0] if axes else None
 
 
 def stored_steps(steps: Any) -> list[dict[str, Any]]:
     """Unfitted, as the library takes them."""
-    if hasattr(steps, "fit_training_set"):
+    if steps is None:
+        return []
+    if is_pipeline(steps):
         if steps.model is not None:
             raise ValueError("give the steps alone here; this Pipeline also has a model")
-        steps = steps.steps
+        stored = stored_steps(steps.steps)
+        for parameters in (step["parameters"] for step in stored):
+            if parameters.get("random_state", 0) is None:
+                parameters["random_state"] = steps.random_state
+        return stored
     if isinstance(steps, str):
         return list(core.parse_steps(steps.encode(errors="replace").decode()))
     out: list[dict[str, Any]] = []

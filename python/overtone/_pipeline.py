@@ -96,14 +96,16 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Augmented:
-        """Fit, and return the samples as a model sees them. Row i comes from row `parents[i]`."""
+        """Fit, and return the samples as a model sees them.
+
+        Row i comes from row `parents[i]`, through an augmenter if `details["is_copy"][i]`.
+        """
         given = self._measured(X, None)
         inputs = _arrays.named_inputs(
             X=given.X,
             wavelengths=given.wavelengths,
             groups=groups,
             sample_weight=sample_weight,
-            parents=np.arange(len(given.X)),
         )
         classes = y is not None and (_kinds.holds_classes(y) or self._classifies())
         if y is not None:
@@ -111,7 +113,7 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         settings = Settings(seed=self.random_state, progress=None)
         seen = core.fit_steps(settings, inputs, stored_steps(self.steps))
 
-        parents = seen["parents"].ravel().astype(np.int64)
+        parents = seen["parents"]
         new_y = None
         if y is not None:
             new_y = np.asarray(y)[parents] if classes else seen["y"].reshape(-1, *np.shape(y)[1:])
@@ -123,7 +125,7 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             model = clone(self.model).fit(seen["X"], new_y, **weights)
         output_axis = seen["wavelengths"].ravel() if "wavelengths" in seen else None
         self._adopt(seen["steps"], model, given, output_axis)
-        return Augmented(seen["X"], new_y, parents, {})
+        return Augmented(seen["X"], new_y, parents, {"is_copy": seen["is_copy"].astype(bool)})
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None, **others: Any) -> Floats:
         """Fit, and return the same samples transformed."""
@@ -133,7 +135,9 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"{training_only[0]._info['name']} changes the training rows, which fit_transform "
                 "cannot pass on; give this Pipeline the model, or call fit_training_set"
             )
-        return self.fit_training_set(X, y, **others).X
+        seen = self.fit_training_set(X, y, **others).X
+        # Steps do not learn from rows of no weight, which are then missing here.
+        return seen if others.get("sample_weight") is None else self.transform(X)
 
     def transform(self, X: Any) -> Floats:
         """New spectra after the steps. A frame's columns are matched by name."""
@@ -168,12 +172,23 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The model's class labels."""
         return self.model_.classes_
 
-    def fold(self, coefficients: ArrayLike, intercept: float = 0.0) -> tuple[Floats, float]:
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        """The names of the channels, if it was fitted on named ones."""
+        if self._known.names is None:
+            raise AttributeError("it was not fitted on named columns")
+        return np.array(self._known.names, dtype=object)
+
+    def fold(self, coefficients: ArrayLike, intercept: ArrayLike = 0.0) -> tuple[Floats, Any]:
         """Turn a linear model of the steps' output into one of X. They must all be linear."""
         check_is_fitted(self)
-        model = _arrays.floats("coefficients", coefficients), float(intercept)
+        model = _kinds.linear_model(coefficients, intercept)
         for step in filter(_applies, reversed(self.steps_)):
             model = step.fold(*model)
+        if model[0].shape[-1] != self.n_features_in_:
+            raise ValueError(
+                f"there are {model[0].shape[-1]} coefficients for {self.n_features_in_} channels"
+            )
         return model
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:

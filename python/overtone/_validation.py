@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from . import _arrays
 from ._arrays import Floats, Integers
 from ._call import Progress, Settings
-from ._lines import stored_steps
+from ._lines import is_pipeline, stated_axis, stored_steps
+from ._measured import measured
 from ._native import core
 
 
@@ -130,12 +131,17 @@ def cross_validate(
 ) -> CrossValidation:
     """Cross-validate PLS at every component count.
 
-    `steps` prepare the spectra: a line such as "snv | detrend", or a list of overtone methods.
-    Copies of them are fitted anew on each fold's training samples. `scale` autoscales within each
-    fold. The other parameters are those of `score_subsets`.
+    `steps` prepare the spectra: a line such as "snv | detrend", a Pipeline, or a list of overtone
+    methods. Copies of them are fitted anew on each fold's training samples. A line or Pipeline
+    reads the axis from a frame's or Dataset's headers; a list only from `wavelengths`. `scale`
+    autoscales within each fold. The other parameters are those of `score_subsets`.
     """
     settings = Settings(device, random_state, progress)
     response = _arrays.floats("y", y)
+    wavelengths = stated_axis(wavelengths, steps)
+    if (isinstance(steps, str) or is_pipeline(steps)) and steps != "" and _arrays.column_names(X):
+        given = measured(X, wavelengths, None)
+        X, wavelengths = given.X, given.wavelengths
     inputs = _arrays.named_inputs(
         y=response, groups=groups, sample_weight=sample_weight, wavelengths=wavelengths
     )

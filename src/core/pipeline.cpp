@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "core/renumbered.h"
 #include "overtone/error.h"
 
 namespace overtone {
@@ -39,20 +40,50 @@ void check_order(const Context& context, std::span<const std::unique_ptr<Step>> 
 
 Indices take_flags(Value mask) { return std::move(std::get<IntegerArray>(mask.content()).values); }
 
-OwnedInputs filtered(const Context& context, Step& step, const Inputs& inputs) {
-  const Indices keep = fit_mask(context, step, inputs);
+template <class Test>
+OwnedInputs rows_where(const Inputs& inputs, Origins& origins, Test keep) {
   Indices rows = index_range(0, inputs.X().rows);
-  std::erase_if(rows, [&](Index i) { return keep[i] == 0; });
-  require(!rows.empty(), step.info().name, " rejects all ", keep.size(), " training samples");
+  std::erase_if(rows, [&](Index i) { return !keep(i); });
+  for (std::size_t i = 0; i < rows.size(); ++i) origins[i] = origins[rows[i]];
+  origins.resize(rows.size());
   return {inputs, rows};
 }
 
+/// Class codes are no quantities: a step that wants those gets a column for each class.
+Inputs with_usable_response(const Step& step, Inputs inputs, Matrix& indicators) {
+  const MethodInfo& info = step.info();
+  const bool takes_y = std::ranges::count(info.inputs, "y", &InputInfo::name) > 0;
+  if (inputs.classes.empty() || !takes_y || info.kind == Kind::kClassifier) return inputs;
+  const Index classes = std::ssize(inputs.classes);
+  require(!acts_on_training_only(step) && (info.several_responses || classes == 2), info.name,
+          " needs numbers for y, but y holds ", classes, " class labels");
+  inputs.classes.clear();
+  if (classes == 2) return inputs;
+  indicators = Matrix(inputs.X().rows, classes);
+  for (Index i = 0; i < indicators.rows(); ++i) {
+    const double code = inputs.y()[i][0];
+    require(code >= 0 && code < static_cast<double>(classes), "y has no class at sample ", i);
+    indicators[i][static_cast<Index>(code)] = 1;
+  }
+  return inputs.set("y", indicators.view());
+}
+
+OwnedInputs filtered(const Context& context, Step& step, const Inputs& inputs, Origins& origins) {
+  const Indices keep = fit_mask(context, step, inputs);
+  require(std::ranges::max(keep) > 0, step.info().name, " rejects all ", keep.size(),
+          " training samples");
+  return rows_where(inputs, origins, [&](Index i) { return keep[i] != 0; });
+}
+
 /// The training rows followed by their altered copies, which inherit weight and group.
-OwnedInputs augmented(const Context& context, Step& step, const Inputs& inputs) {
+OwnedInputs augmented(const Context& context, Step& step, const Inputs& inputs, Origins& origins) {
   const Value result = step.fit_and_apply("augment", context, inputs);
   const Index n = inputs.X().rows;
   Indices rows = index_range(0, n);
-  for (const Index parent : result.record().at("parents").as<Indices>()) rows.push_back(parent);
+  for (const Index parent : result.record().at("parents").as<Indices>()) {
+    rows.push_back(parent);
+    origins.push_back({origins[parent].row, true});
+  }
 
   OwnedInputs out(inputs, rows);
   for (const char* name : {"X", "y"}) {
@@ -67,7 +98,22 @@ OwnedInputs augmented(const Context& context, Step& step, const Inputs& inputs) 
   return out;
 }
 
+void transform_training(const Context& context, Step& step, const Inputs& inputs,
+                        OwnedInputs& training) {
+  Matrix spectra = step.fit_and_apply("transform", context, inputs).take_matrix();
+  const Vector axis = inputs.has("wavelengths") ? step.output_axis(inputs.wavelengths()) : Vector();
+  training.replace("X", std::move(spectra));
+  training.remove("wavelengths");
+  if (!axis.empty()) training.replace("wavelengths", Matrix(MatrixView::column(axis)));
+}
+
 }  // namespace
+
+Origins originals(std::span<const Index> rows) {
+  Origins origins;
+  for (const Index row : rows) origins.push_back({row});
+  return origins;
+}
 
 bool acts_on_training_only(const Step& step) {
   return step.info().kind == Kind::kAugmenter || step.info().kind == Kind::kFilter;
@@ -133,23 +179,35 @@ Pipeline Pipeline::part(Index first, Index last) const {
 }
 
 OwnedInputs Pipeline::fit_transform(const Context& context, OwnedInputs training) {
+  Origins origins = originals(index_range(0, training.view().X().rows));
+  return fit_transform(context, std::move(training), origins);
+}
+
+OwnedInputs Pipeline::fit_transform(const Context& context, OwnedInputs training,
+                                    Origins& origins) {
+  require(std::ssize(origins) == training.view().X().rows, "there are ", origins.size(),
+          " origins for ", training.view().X().rows, " rows");
+  Renumbered renumbered(context, origins);
   std::uint64_t draw = 0;
-  for (const auto& step : steps_) {
-    check_order(context, std::span(steps_.data(), &step), *step);
-    Inputs inputs = training.view();
-    if (step->info().kind == Kind::kFilter) {
-      training = filtered(context, *step, inputs);
-    } else if (step->info().kind == Kind::kAugmenter) {
-      inputs.draw = draw++;
-      training = augmented(context, *step, inputs);
-    } else {
-      Matrix spectra = step->fit_and_apply("transform", context, inputs).take_matrix();
-      const Vector axis =
-          inputs.has("wavelengths") ? step->output_axis(inputs.wavelengths()) : Vector();
-      training.replace("X", std::move(spectra));
-      training.remove("wavelengths");
-      if (!axis.empty()) training.replace("wavelengths", Matrix(MatrixView::column(axis)));
+  for (Index i = 0; i < size(); ++i) {
+    Step& step = *steps_[i];
+    check_order(context, std::span(steps_).first(i), step);
+    const Span weights = training.view().sample_weight();
+    if (i == fixed_steps() && std::ranges::count(weights, 0.0) > 0) {
+      training = rows_where(training.view(), origins, [&](Index row) { return weights[row] != 0; });
     }
+    renumbered.run([&](const Context& own) {
+      Matrix indicators;
+      Inputs inputs = with_usable_response(step, training.view(), indicators);
+      if (step.info().kind == Kind::kFilter) {
+        training = filtered(own, step, inputs, origins);
+      } else if (step.info().kind == Kind::kAugmenter) {
+        inputs.draw = draw++;
+        training = augmented(own, step, inputs, origins);
+      } else {
+        transform_training(own, step, inputs, training);
+      }
+    });
   }
   return training;
 }

@@ -98,7 +98,7 @@ class Reader {
 
   std::string parameter_name(const MethodInfo& info, bool first) {
     const std::size_t start = place_;
-    const std::string name = lower(word());
+    std::string name = lower(word());
     if (!name.empty() && take('=')) return name;
     place_ = start;
     require(!info.parameters.empty() || at_end(), info.name, " takes no parameters");
@@ -216,6 +216,9 @@ const MethodInfo& method_called(std::string_view word) {
         short_name(name).substr(0, 3) == wanted.substr(0, 3)) {
       similar.emplace_back(short_name(name));
     }
+  }
+  for (const std::string& name : names) {
+    if (lower(method_info(name).class_name) == wanted) return method_info(name);
   }
   refuse("there is no method '", quoted(word), "'",
          similar.empty() ? "; 'overtone methods' lists them" : "; similar are ", joined(similar));

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/checks.h"
 #include "core/statistics.h"
@@ -95,6 +96,15 @@ List describe_recipes(const Search& search) {
   return out;
 }
 
+Indices rows_left_out(const Search& search) {
+  std::set<Index> rows;
+  for (const Recipe& recipe : search.recipes()) {
+    const Indices& own = recipe.preparation->left_out();
+    if (recipe.weight > 0) rows.insert(own.begin(), own.end());
+  }
+  return {rows.begin(), rows.end()};
+}
+
 /// The outer loop's errors, pooled over the repeats, and the verdict on them.
 Record summarise_errors(const Search& search, Span y, Names& notes) {
   Vector own;
@@ -188,6 +198,7 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
   summary.set("recipes", describe_recipes(search));
   summary.set("candidates", std::ssize(search.candidates()));
   summary.set("preprocess", options.preprocess);
+  summary.set("left_out", rows_left_out(search));
   return Calibration(std::move(parts));
 }
 

@@ -137,6 +137,7 @@ Calibration Calibration::restore(const Value& stored) {
   if (version == 1) {
     parts.summary.set("candidates", std::ssize(parts.summary.at("recipes").list()));
     parts.summary.set("preprocess", List());
+    parts.summary.set("left_out", Indices());
   }
   ShapeChecker shapes;
   shapes.check("n_features", {"features"}, {parts.n_features});

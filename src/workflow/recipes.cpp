@@ -29,7 +29,11 @@ Preparation::Preparation(const Context& context, Pipeline steps, bool own, Input
                          bool with_regions)
     : steps_(std::move(steps)), inputs_(std::move(inputs)) {
   const Indices rows = index_range(0, own ? 1 : inputs_.X().rows);
-  width_ = steps_.fit_transform(context, {inputs_, rows}).view().X().cols;
+  Origins origins = originals(rows);
+  width_ = steps_.fit_transform(context, {inputs_, rows}, origins).view().X().cols;
+  std::vector<bool> kept(rows.size(), false);
+  for (const Origin origin : origins) kept[origin.row] = kept[origin.row] || !origin.copy;
+  std::ranges::copy_if(rows, std::back_inserter(left_out_), [&](Index i) { return !kept[i]; });
 
   axis_ = steps_.output_axis(axis);
   const Indices places = index_range(0, inputs_.X().cols);

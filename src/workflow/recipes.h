@@ -17,6 +17,8 @@ class Preparation {
   Index width() const { return width_; }
   /// Of the prepared spectra; empty if there is none.
   const Vector& axis() const { return axis_; }
+  /// The rows that its filters drop.
+  const Indices& left_out() const { return left_out_; }
   /// The whole axis comes first.
   const std::vector<Region>& regions() const { return regions_; }
 
@@ -33,6 +35,7 @@ class Preparation {
   Inputs inputs_;
   Index width_ = 0;
   Vector axis_;
+  Indices left_out_;
   std::vector<Region> regions_;
   Pipeline start_;
 };

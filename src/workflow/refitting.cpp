@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/checks.h"
+#include "core/renumbered.h"
 #include "engine/rows.h"
 #include "overtone/error.h"
 
@@ -37,14 +38,19 @@ std::vector<Matrix> Refitting::predict(const Context& context, const FoldPlan& p
                                        Index* components_found) const {
   const Inputs all = inputs_.view();
   Pipeline steps = learning_.fresh_copy();
+  const Indices train_rows = plan.train_rows(split);
+  const Indices test_rows = plan.test_rows(split);
+  Origins trained = originals(train_rows);
+  const Origins held_out = originals(test_rows);
   std::optional<OwnedInputs> training;
   Matrix tested;
   try {
-    training = steps.fit_transform(context, {all, plan.train_rows(split)});
-    tested = steps.transform(context, take_rows(all.X(), plan.test_rows(split)));
+    training = steps.fit_transform(context, {all, train_rows}, trained);
+    tested = Renumbered(context, held_out).run([&](const Context& own) {
+      return steps.transform(own, take_rows(all.X(), test_rows));
+    });
   } catch (const InvalidInput& error) {
-    refuse("in a fold, whose ", training ? plan.test_count(split) : plan.train_count(split),
-           training ? " test" : " training", " rows are numbered by themselves: ", error.what());
+    refuse("in a fold of ", train_rows.size(), " training samples: ", error.what());
   }
 
   std::vector<Region> own;

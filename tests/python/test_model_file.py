@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_equal
-from stored_examples import outcomes, read_examples
 
 import overtone as ot
 from overtone._classes import restore
 from overtone._native import core
+from stored_examples import outcomes, read_examples
 
 STORED = Path(__file__).parent / "stored"
 

@@ -225,7 +225,9 @@ def test_classes_keep_their_labels(labels, meat):
     assert list(fitted.classes_) == labels
     assert fitted.score(X, y) > 0.9
     assert fitted.predict_proba(X).shape == (172, 2)
-    with pytest.raises(ValueError, match="aug_mixup changes the width of y"):
+    with pytest.raises(
+        ValueError, match="aug_mixup needs numbers for y, but y holds 2 class labels"
+    ):
         ot.Pipeline("mixup", LogisticRegression()).fit(X, y)
 
 
@@ -245,3 +247,68 @@ def test_saved_pipeline_keeps_its_steps_model_and_axis(tecator, tmp_path):
             copy.predict(shifted)
     with pytest.raises(TypeError, match="cannot hold a Ridge"):
         ot.Pipeline("snv", Ridge()).fit(tecator, y).save(tmp_path / "other.ovt")
+
+
+@pytest.mark.parametrize("line", ["snv | osc", "msc | mixup", "y_outlier_zscore | autoscale"])
+def test_row_of_no_weight_teaches_no_step(line, distinct_meat):
+    X, y = (part.copy() for part in distinct_meat)
+    X[-1], y[-1] = X[-1, ::-1], 1e6
+    weights = np.r_[np.ones(len(y) - 1), 0]
+    pipeline = ot.Pipeline(line, ot.models.PLS(5))
+    expected = clone(pipeline).fit(X[:-1], y[:-1]).predict(X)
+    assert_allclose(pipeline.fit(X, y, sample_weight=weights).predict(X), expected, atol=1e-7)
+    folds = np.arange(len(y)) % 4
+    own = ot.cross_validate(X, y, folds, 5, steps=line, sample_weight=weights)
+    assert_allclose(own.rmse, ot.cross_validate(X[:-1], y[:-1], folds[:-1], 5, steps=line).rmse)
+    assert len(ot.Pipeline("msc").fit_transform(X, sample_weight=weights)) == len(X)
+
+
+def test_fault_after_a_filter_or_in_a_fold_names_the_callers_sample(distinct_meat):
+    X, y = distinct_meat
+    reflectance, y = 10**-X, np.r_[1000, y[1:]]
+    reflectance[150, 7] = 0
+    line = "y_outlier_zscore | to_absorbance"
+    with pytest.raises(ValueError, match="at sample 150, column 7"):
+        ot.Pipeline(line).fit(reflectance, y)
+    for first_fold in 0, 150 % 4:
+        with pytest.raises(ValueError, match="at sample 150, column 7"):
+            ot.cross_validate(reflectance, y, (np.arange(len(y)) - first_fold) % 4, steps=line)
+    reflectance[150, 7] = 1e-12
+    line = "y_outlier_zscore | linear_drift((-1e-9, -1e-9), slope=(0, 0)) | to_absorbance"
+    with pytest.raises(ValueError, match="at a copy of sample 150, column 7"):
+        ot.Pipeline(line).fit(reflectance, y)
+
+
+def test_steps_take_class_labels_as_classes(meat):
+    X, fat = meat[:2]
+    codes = np.digitize(fat, [10, 30])
+    labels = np.array(["b", "c", "a"])[codes]
+    expected = ot.preprocess.OSC().fit_transform(X, np.eye(3)[codes])
+    assert_allclose(ot.Pipeline("osc").fit_transform(X, labels), expected, atol=1e-9)
+    for line in "y_outlier_mad", "sipls_select":
+        with pytest.raises(ValueError, match="needs numbers for y, but y holds 3 class labels"):
+            ot.Pipeline(line).fit(X, labels)
+
+
+def test_validation_keeps_a_pipelines_axis_and_seed(distinct_meat, tecator):
+    X, y = distinct_meat
+    axis = tecator.wavelengths
+    line = "crop(ranges=(900, 1000)) | gaussian_noise(0.01{})"
+    seeded = line.format(", random_state=7")
+    expected = ot.cross_validate(X, y, steps=seeded, wavelengths=axis).rmse
+    pipeline = ot.Pipeline(line.format(""), wavelengths=axis, random_state=7)
+    assert_equal(ot.cross_validate(X, y, steps=pipeline).rmse, expected)
+    assert_equal(ot.cross_validate(pd.DataFrame(X, columns=axis), y, steps=seeded).rmse, expected)
+    own = ot.calibrate(X, y, preprocess=pipeline, folds=3)
+    assert_equal(own.held_out, ot.calibrate(X, y, axis, preprocess=seeded, folds=3).held_out)
+    with pytest.raises(ValueError, match="a Pipeline has other wavelengths"):
+        ot.cross_validate(X, y, steps=pipeline, wavelengths=axis + 1)
+
+
+def test_several_responses_fold_at_once(tecator):
+    y = np.column_stack([tecator.reference("fat"), tecator.reference("water")])
+    fitted = ot.Pipeline("autoscale | savgol(deriv=1)", ot.models.PLS(6)).fit(tecator, y)
+    coefficients, intercepts = fitted.fold(fitted.model_.coef_, fitted.model_.intercept_)
+    assert_allclose(tecator.X @ coefficients.T + intercepts, fitted.predict(tecator), atol=1e-8)
+    with pytest.raises(ValueError, match="3 coefficients for 100 channels"):
+        ot.Pipeline("gaussian_noise").fit(tecator).fold([1, 2, 3])

@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from .._arrays import Floats
 from .._lines import stored_steps
 from .._native import core
 from ..report._staging import staged
-from ..report._wording import counted
+from ..report._wording import counted, some_of
 from ._console import in_flags, remark, write
 from ._csv import cell
 from ._options import AddCommand, add_reading, whole
@@ -58,7 +59,7 @@ def _columns(data: "Dataset", rows: list[int]) -> dict[str, list[str]]:
 
 
 def _table(columns: dict[str, list[str]], headers: list[str], X: Floats) -> Iterator[str]:
-    yield ",".join(map(cell, [*columns, *headers]))
+    yield ",".join([*map(cell, columns), *headers])
     for row, spectrum in enumerate(X):
         beside = [cell(cells[row]) for cells in columns.values()]
         yield ",".join([*beside, *map(repr, spectrum.tolist())])
@@ -66,7 +67,7 @@ def _table(columns: dict[str, list[str]], headers: list[str], X: Floats) -> Iter
 
 def _headers(pipeline: "ot.Pipeline", data: "Dataset") -> list[str]:
     if pipeline.output_wavelengths_ is None:
-        return list(pipeline.get_feature_names_out())
+        return list(map(cell, pipeline.get_feature_names_out()))
     unit = f" {data.axis_unit}" if data.axis_unit else ""
     return [f"{place:.12g}{unit}" for place in pipeline.output_wavelengths_]
 
@@ -108,12 +109,13 @@ def _run(args: argparse.Namespace) -> None:
                 np.arange(len(data.X)) if own is None else np.searchsorted(data._lines, own.lines)
             )
             X, rows = result.X, known[result.parents].tolist()
+            copies = result.details["is_copy"]
         else:
             with blaming(data):
                 X, rows = pipeline.transform(data), list(range(len(data.X)))
+            copies = np.zeros(len(X), dtype=bool)
 
     columns = _columns(data, rows)
-    first = set(np.unique(rows, return_index=True)[1].tolist())
     if mixes and as_training and own and result.y is not None:
         # A mixture has none of its parent's reference values.
         for name, cells in columns.items():
@@ -121,7 +123,7 @@ def _run(args: argparse.Namespace) -> None:
                 name != (args.group and data._column(args.group)[0])
                 and data._cells[name] != data.ids
             ):
-                cells[:] = [text if i in first else "" for i, text in enumerate(cells)]
+                cells[:] = ["" if copies[i] else text for i, text in enumerate(cells)]
         columns[own.target] = [repr(value) for value in result.y.tolist()]
     lines = _table(columns, _headers(pipeline, data), X)
     if args.out is None:
@@ -137,17 +139,14 @@ def _run(args: argparse.Namespace) -> None:
         remark(f"Note: {in_flags(note)}")
     for message in dict.fromkeys(str(entry.message) for entry in raised):
         remark(f"Warning: {in_flags(message)}")
-    _remark_on_rows(
-        data, rows, args.fit is None and any(s._info["learns"] for s in pipeline.steps_)
-    )
+    learned_here = args.fit is None and any(s._info["learns"] for s in pipeline.steps_)
+    _remark_on_rows(data, set(compress(rows, ~copies)), int(copies.sum()), learned_here)
 
 
-def _remark_on_rows(data: "Dataset", rows: list[int], learned_here: bool) -> None:
-    kept = set(rows)
+def _remark_on_rows(data: "Dataset", kept: set[int], copies: int, learned_here: bool) -> None:
     if dropped := [name for row, name in enumerate(data.ids) if row not in kept]:
-        more = f" and {len(dropped) - 20:,} more" if len(dropped) > 20 else ""
-        remark(f"Left out {counted(len(dropped), 'sample')}: {', '.join(dropped[:20])}{more}")
-    if copies := len(rows) - len(kept):
+        remark(f"Left out {counted(len(dropped), 'sample')}: {some_of(dropped)}")
+    if copies:
         remark(f"Added {counted(copies, 'copy', 'copies')}, under their parents' ids.")
     if copies or learned_here:
         remark(

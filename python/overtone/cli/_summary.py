@@ -52,8 +52,11 @@ def closing(found: Findings, calls: Calls) -> list[str]:
         ]
     lines = ["", f"{found.verdict}.", *aligned(rows, "  "), "", f"The model is {found.choice}."]
     lines += [f"Warning: {warning}" for warning in found.warnings]
+    if len(model.left_out):
+        lines.append(found.filtering)
     if model.suspects:
-        lines += ["", "Suspect samples, worst first; none was left out:"]
+        kept = "" if len(model.left_out) else "; none was left out"
+        lines += ["", f"Suspect samples, worst first{kept}:"]
         lines += [f"  {found.sample(s.row)}: {s.reason}" for s in model.suspects[:_MOST_SUSPECTS]]
     if len(model.suspects) > _MOST_SUSPECTS:
         lines.append(f"  and {len(model.suspects) - _MOST_SUSPECTS} more")
@@ -98,6 +101,7 @@ def document(
             for entry in model.suspects
         ],
         "preprocess": model.preprocess,
+        "left_out": [{"id": model.ids[row], "line": own.lines[row]} for row in model.left_out],
         "strategy": model.strategy,
         "folds": found.folds,
         "max_components": model.max_components,

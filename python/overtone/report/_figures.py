@@ -10,7 +10,7 @@ from ._chart import Chart
 from ._evaluation import LEVEL, Evaluation
 from ._findings import Findings
 from ._markup import Markup, tag
-from ._wording import counted, number, resolved
+from ._wording import abridged, counted, number, resolved
 
 _MOST_NAMED_GROUPS = 24
 _RESIDUAL = "Predicted less reference"
@@ -121,7 +121,7 @@ def coefficients(found: Findings) -> Markup:
     inputs = {"raw": "the spectrum as measured", "snv": "the spectrum after SNV"}
     panels = [("plain", f"Mean {model.signal or 'spectrum'}", model.mean_spectrum)]
     panels += [
-        ("own", f"Coefficients for {inputs.get(name, f'the result of {name}')}", values)
+        ("own", f"Coefficients for {inputs.get(name, f'the result of {abridged(name)}')}", values)
         for name, values in model.coefficients.items()
     ]
     axis = np.arange(float(model.n_features)) if model.wavelengths is None else model.wavelengths

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .._calibration import Calibration, Recipe
 from ._evaluation import LEVEL, Evaluation
-from ._wording import counted, number, preprocessing_of, region_of
+from ._wording import counted, number, preprocessing_of, region_of, some_of
 
 # An error above this share of the mean's is an RPD below about 2, fit only for screening.
 _ROUGH = 0.5
@@ -75,6 +75,17 @@ class Findings:
         if self.calibration.strategy == "best" or len(recipes) == 1:
             return f"the best of {tried} ({best})"
         return f"a blend of {tried}, weighted by their errors (best: {best})"
+
+    @property
+    def filtering(self) -> str:
+        """Which samples the model did without."""
+        names = [self.calibration.ids[row] for row in self.calibration.left_out]
+        if not names:
+            return "None was left out of the model."
+        return (
+            f"Filters kept {counted(len(names), 'sample')} out of the fit, but not out of the "
+            f"expected error: {some_of(names)}."
+        )
 
     @property
     def warnings(self) -> list[str]:

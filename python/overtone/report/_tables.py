@@ -85,7 +85,10 @@ def recipes(found: Findings) -> Markup:
 def suspects(found: Findings) -> Markup:
     model = found.calibration
     if not model.suspects:
-        return _section("Suspect samples", tag("p", "No calibration sample stands out."))
+        filtering = f" {found.filtering}" if len(model.left_out) else ""
+        return _section(
+            "Suspect samples", tag("p", f"No calibration sample stands out.{filtering}")
+        )
     rows = [
         [
             tag("span", found.sample(entry.row), " ", tag("small", entry.reason)),
@@ -100,7 +103,7 @@ def suspects(found: Findings) -> Markup:
         tag(
             "p",
             f"{counted(len(model.suspects), 'sample deserves', 'samples deserve')} a second look, "
-            f"{listed}. Check the reference value and the scan. None was left out of the model.",
+            f"{listed}. Check the reference value and the scan. {found.filtering}",
         ),
         table("suspects", ["Sample", "Reference", "Predicted"], rows),
     )
@@ -109,7 +112,8 @@ def suspects(found: Findings) -> Markup:
 def _python_call(found: Findings) -> str:
     model = found.calibration
     arrays = [name for name in ("wavelengths", "groups") if getattr(model, name) is not None]
-    settings = {
+    settings: dict[str, object] = {"preprocess": model.preprocess} if model.preprocess else {}
+    settings |= {
         "random_state": model.random_state,
         "strategy": model.strategy,
         "folds": found.folds,

@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from .._calibration import Recipe
 
 # Controls and direction overrides, which act on a terminal or a page, and undecodable bytes.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DERIVATIVE = re.compile(r"savgol\(window_length=(\d+), deriv=([12])\)")
+_LONG_ARRAY = re.compile(r"\[[^=|)]{40,}\]")
 
 
 def printable(text: str) -> str:
@@ -39,18 +41,31 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def some_of(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def abridged(line: str) -> str:
+    """A line of steps without the numbers of its long arrays."""
+    return _LONG_ARRAY.sub("[...]", line)
+
+
 def preprocessing_of(recipe: Recipe) -> str:
     def words(step: str) -> str:
         if found := _DERIVATIVE.fullmatch(step):
             return f"{'first' if found[2] == '1' else 'second'} derivative over {found[1]} points"
         return {"": "no preprocessing", "snv": "SNV"}.get(step, step)
 
-    return ", then ".join(map(words, recipe.preprocessing.split(" | ")))
+    return ", then ".join(map(words, abridged(recipe.preprocessing).split(" | ")))
 
 
 def region_of(recipe: Recipe, axis_unit: str | None) -> str:
+    steps = recipe.preprocessing.split(" | ")
+    in_place = all(step in ("", "snv") or _DERIVATIVE.fullmatch(step) for step in steps)
+    column = "channel" if in_place else "output column"
     if recipe.end - recipe.start == 1:
-        return f"channel {recipe.end}"
+        return f"{column} {recipe.end}"
     if recipe.first_wavelength is None:
-        return f"channels {recipe.start + 1} to {recipe.end}"
+        return f"{column}s {recipe.start + 1} to {recipe.end}"
     return f"{recipe.first_wavelength:g} to {recipe.last_wavelength:g} {axis_unit or ''}".strip()

@@ -103,3 +103,33 @@ def test_calibrate_uses_the_lines_given_and_predict_applies_them(run):
     own = ot.calibrate(train, train.reference("fat"), preprocess=lines, max_components=8)
     values = [float(row["value"]) for row in rows(run("predict fat.ovt test.csv"))]
     assert_equal(values, own.predict(ot.read("test.csv")))
+
+
+def test_mixture_stays_one_when_its_parent_is_dropped(run, meat):
+    table = meat[:40].copy()
+    table.insert(1, "water", 50.0)
+    table.loc[7, "fat"] = 900
+    result = run("preprocess own.csv 'mixup(50) | y_outlier_zscore(5)' --target fat", own=table)
+    odd = [row for row in rows(result) if row["id"] == table["id"][7]]
+    assert [row["water"] for row in odd] == [""]
+    assert f"Left out 1 sample: {table['id'][7]}" in result.err
+    assert "Added 40 copies" in result.err
+
+
+def test_negative_positions_read_back(run, meat):
+    channels = [name for name in meat if name.isdigit()]
+    table = meat[:9].rename(columns={name: f"{int(name) - 900} cm-1" for name in channels})
+    assert_equal(written(run("preprocess own.csv snv", own=table)).wavelengths[0], -50)
+
+
+def test_calibrate_names_what_its_filter_dropped(run, meat):
+    table = meat[:60].copy()
+    table.loc[7, "fat"] = 900
+    command = "calibrate own.csv --target fat --folds 3 --preprocess 'y_outlier_zscore | pca(8)'"
+    text = run(command, own=table).out
+    assert "Filters kept 1 sample out of the fit, but not out of the expected error: s8." in text
+    assert "none was left out" not in text
+    assert "output columns 1 to 8" in text
+    assert document(run(f"{command} --json"))["left_out"] == [{"id": "s8", "line": 9}]
+    ot.load("fat.ovt").report("again.html")
+    assert "preprocess=[" in Path("again.html").read_text()
