@@ -118,9 +118,9 @@ struct ResponseFilter : Step {
             "spread gives a warning and rejects nothing else. The values of X are not read.");
     m.state("lower_limit", &Method::lower_limits, {"responses"}, "The least value that is kept.");
     m.state("upper_limit", &Method::upper_limits, {"responses"}, "The largest that is kept.");
-    m.state("inner_low", &Method::inner_lows, {"responses"},
+    m.state("lower_origin", &Method::inner_lows, {"responses"},
             "The statistic of a lower value is measured from here.");
-    m.state("inner_high", &Method::inner_highs, {"responses"}, "And that of a higher from here.");
+    m.state("upper_origin", &Method::inner_highs, {"responses"}, "And that of a higher from here.");
     m.state("scale", &Method::units, {"responses"},
             "The unit of the statistic; zero for a column without spread.");
     m.operation("statistic", &Method::statistic, {"samples", "responses"}, statistic_help)

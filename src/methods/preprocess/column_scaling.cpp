@@ -122,7 +122,7 @@ void declare_autoscale(Registry& registry) {
   m.parameter("ddof", &Autoscale::ddof, "The variance's divisor is the sample count less this.")
       .at_least(0);
   m.state("mean", &Autoscale::shifts, {"features"}, "The mean training spectrum.");
-  m.state("factor", &Autoscale::factors, {"features"},
+  m.state("channel_factors", &Autoscale::factors, {"features"},
           "What each centred channel is multiplied by.");
   declare_transform(m, "The scaled spectra.");
 }
@@ -137,8 +137,8 @@ void declare_normalize(Registry& registry) {
               "feature_range.")
       .one_of({"l2", "range"});
   m.parameter("feature_range", &Normalize::feature_range, "(low, high), for the method range.");
-  m.state("shift", &Normalize::shifts, {"features"}, "What is subtracted from each channel.");
-  m.state("factor", &Normalize::factors, {"features"}, "What it is then multiplied by.");
+  m.state("channel_shifts", &Normalize::shifts, {"features"}, "What is subtracted from each channel.");
+  m.state("channel_factors", &Normalize::factors, {"features"}, "What it is then multiplied by.");
   declare_transform(m, "The scaled spectra.");
 }
 
@@ -147,8 +147,8 @@ void declare_simple_scale(Registry& registry) {
   m.describe(
       "Maps each channel's least and greatest training values to 0 and 1. New spectra are not "
       "clipped, and a constant channel is only shifted.");
-  m.state("shift", &SimpleScale::shifts, {"features"}, "Each channel's least training value.");
-  m.state("factor", &SimpleScale::factors, {"features"}, "The inverse of each channel's range.");
+  m.state("channel_shifts", &SimpleScale::shifts, {"features"}, "Each channel's least training value.");
+  m.state("channel_factors", &SimpleScale::factors, {"features"}, "The inverse of each channel's range.");
   declare_transform(m, "The scaled spectra.");
 }
 

@@ -7,15 +7,15 @@ namespace {
 
 struct Detrend final : Step {
   Index degree = 1;
-  Vector abscissa;
+  Vector positions;
   Background trend;
 
   void learn(const Context& /*context*/, const Inputs& in) override {
-    abscissa = unit_axis(in.wavelengths(), in.X().cols);
+    positions = unit_axis(in.wavelengths(), in.X().cols);
     finish_loading();
   }
 
-  void finish_loading() override { trend = Background(abscissa, degree); }
+  void finish_loading() override { trend = Background(positions, degree); }
 
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
@@ -46,7 +46,7 @@ void declare_detrend(Registry& registry) {
   m.info.narrow_example = {{"degree", 0}};
   m.parameter("degree", &Detrend::degree, "Degree of the polynomial.").between(0, kHighestDegree);
   m.uses_axis();
-  m.state("abscissa", &Detrend::abscissa, {"features"}, "The axis, mapped to [-1, 1].");
+  m.state("positions", &Detrend::positions, {"features"}, "The axis, mapped to [-1, 1].");
   m.operation("transform", &Detrend::transform, {"samples", "features"}, "The detrended spectra.")
       .scans_spectra = true;
 }

@@ -41,7 +41,7 @@ void declare_fields(Declaration<Method>& m, const char* tol_help) {
       .between(0, kHighestDegree);
   declare_baseline_iteration(m, tol_help);
   m.uses_axis();
-  m.state("positions", &ModPoly::positions, {"features"}, "The axis, mapped onto -1 to 1.");
+  m.state("positions", &ModPoly::positions, {"features"}, "The axis, mapped to [-1, 1].");
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ struct Emsc : Step {
   std::optional<Matrix> interferents;
   std::optional<Vector> weights;
   Vector spectrum;
-  Vector abscissa;
+  Vector positions;
 
   Background background;
   Vector reference_background;
@@ -46,7 +46,7 @@ struct Emsc : Step {
     }
     require(std::ssize(spectrum) == x.cols, "reference has ", spectrum.size(),
             " values, but X has ", x.cols, " channels");
-    abscissa = unit_axis(in.wavelengths(), x.cols);
+    positions = unit_axis(in.wavelengths(), x.cols);
     finish_loading();
     if (!for_slope.empty()) return;
     warn(context, reference_background.size() == 1
@@ -67,9 +67,9 @@ struct Emsc : Step {
             " channels for each spectrum; got ", others.rows, " x ", others.cols);
     check_finite({}, others, "interferents");
     // MSC stores no axis, having no use for one.
-    if (abscissa.empty()) abscissa = unit_axis({}, p);
+    if (positions.empty()) positions = unit_axis({}, p);
 
-    background = Background(abscissa, degree, own_weights, others);
+    background = Background(positions, degree, own_weights, others);
     reference_background = background.coefficients(StreamOps({}), spectrum);
     for_slope = background.residual(spectrum);
     const double squares = background.weighted_squares(for_slope);
@@ -131,7 +131,7 @@ void declare_msc(Registry& registry) {
   declare_reference(m);
   m.parameter("interferents", &Emsc::interferents, "Spectra to fit and remove, one in each row.");
   m.uses_axis();
-  m.state("abscissa", &Emsc::abscissa, {"features"}, "The axis, mapped to [-1, 1].");
+  m.state("positions", &Emsc::positions, {"features"}, "The axis, mapped to [-1, 1].");
 }
 
 }  // namespace overtone

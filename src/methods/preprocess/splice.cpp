@@ -26,7 +26,7 @@ struct Splice final : Step {
   std::optional<Index> reference;
   Index window = 5;
   Indices starts;
-  Vector abscissa;
+  Vector positions;
 
   Index kept_first = 0;
   Index kept_count = 0;
@@ -38,7 +38,7 @@ struct Splice final : Step {
     require(is_monotonic(in.wavelengths()), "wavelengths must rise or fall throughout");
     starts = boundaries ? *boundaries : channels_after_joins(in.wavelengths());
     std::ranges::sort(starts);
-    abscissa = unit_axis(in.wavelengths(), in.X().cols);
+    positions = unit_axis(in.wavelengths(), in.X().cols);
     finish_loading();
   }
 
@@ -59,7 +59,7 @@ struct Splice final : Step {
   }
 
   void finish_loading() override {
-    const Index p = std::ssize(abscissa);
+    const Index p = std::ssize(positions);
     const Index last = std::ssize(starts);
     require(last > 0, "joins or boundaries must have a value");
     Indices edges{0};
@@ -73,7 +73,7 @@ struct Splice final : Step {
     const Index rank = reference.value_or((last + 1) / 2);
     require(rank <= last, "reference must be below the number of segments, ", last + 1, "; got ",
             rank);
-    const Index kept = abscissa.front() < abscissa.back() ? rank : last - rank;
+    const Index kept = positions.front() < positions.back() ? rank : last - rank;
     kept_first = edges[kept];
     kept_count = edges[kept + 1] - edges[kept];
 
@@ -88,10 +88,10 @@ struct Splice final : Step {
             edges[inner + 1] - edges[inner]);
     const Index edge = outer < inner ? edges[inner] - 1 : edges[outer];
     const Index line_first = outer < inner ? edge + 1 : edge - window;
-    const Span u = Span(abscissa).subspan(line_first, window);
+    const Span u = Span(positions).subspan(line_first, window);
     const double centre = mean(u);
     const double squares = VectorOps({}).squares_about(u, centre);
-    const double lever = squares > 0 ? (abscissa[edge] - centre) / squares : 0;
+    const double lever = squares > 0 ? (positions[edge] - centre) / squares : 0;
     Vector taps;
     for (const double position : u) {
       taps.push_back(1 / static_cast<double>(window) + lever * (position - centre));
@@ -149,7 +149,7 @@ void declare_splice(Registry& registry) {
       .at_least(1);
   m.uses_axis();
   m.state("boundaries", &Splice::starts, {"joins"}, "The channels at which a new segment starts.");
-  m.state("abscissa", &Splice::abscissa, {"features"}, "The axis, mapped to [-1, 1].");
+  m.state("positions", &Splice::positions, {"features"}, "The axis, mapped to [-1, 1].");
   m.operation("transform", &Splice::transform, {"samples", "features"}, "The corrected spectra.")
       .scans_spectra = true;
 }
