@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "backend/pls_cost.h"
+#include "core/real.h"
 
 namespace overtone {
 namespace {
@@ -11,8 +12,6 @@ namespace {
 constexpr double kMicrosecond = 3.3e7;
 constexpr double kPerRead = 80;
 constexpr double kPerTerm = 1.5;
-
-double real(Index count) { return static_cast<double>(count); }
 
 }  // namespace
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/real.h"
+
 namespace overtone {
 namespace {
-
-double real(Index count) { return static_cast<double>(count); }
 
 /// Shared matrices may take as much memory as the data, or 256 MB.
 bool within_budget(const PlsProblem& problem, double matrices, Index order) {

@@ -8,11 +8,10 @@
 #include "core/parallel.h"
 #include "offload/placement.h"
 #include "overtone/error.h"
+#include "core/real.h"
 
 namespace overtone {
 namespace {
-
-double real(Index count) { return static_cast<double>(count); }
 
 Vector distances_from(const Context& context, Span centre, MatrixView x) {
   Vector out(x.rows);

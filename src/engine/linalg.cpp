@@ -2,11 +2,10 @@
 
 #include "offload/placement.h"
 #include "overtone/error.h"
+#include "core/real.h"
 
 namespace overtone {
 namespace {
-
-double real(Index count) { return static_cast<double>(count); }
 
 template <class Call>
 auto dispatch(const Context& context, const Work& work, MatrixView a, Call call) {

@@ -7,6 +7,7 @@
 #include "backend/cpu/sketch.h"
 #include "core/parallel.h"
 #include "overtone/error.h"
+#include "core/real.h"
 
 namespace overtone {
 namespace {
@@ -21,8 +22,6 @@ using Found = std::pair<double, Index>;
 constexpr Found kNothing{std::numeric_limits<double>::infinity(), -1};
 /// With fewer queries, sketching the reference would take longer than measuring it.
 constexpr Index kFewestScreened = 12;
-
-double real(Index count) { return static_cast<double>(count); }
 
 /// One query's search. `best` is a heap, with the farthest on top.
 struct Query {

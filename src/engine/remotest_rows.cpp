@@ -5,6 +5,7 @@
 #include "core/units.h"
 #include "engine/held_points.h"
 #include "overtone/folds.h"
+#include "core/real.h"
 
 namespace overtone {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 constexpr Index kMostCells = 24;
 /// Rows that share a pass over the data.
 constexpr Index kBlock = 16;
-
-double real(Index count) { return static_cast<double>(count); }
 
 /// Calls use(i, squares) with the squared distances from each row of x to those of `few`.
 template <class Use>

@@ -1,4 +1,4 @@
-// PLS from XX' (Rannar, Lindgren, Geladi and Wold 1994). Vectors run over all rows; held-out rows
+// PLS from XX' (Rännar, Lindgren, Geladi and Wold 1994). Vectors run over all rows; held-out rows
 // have no weight, so they are carried along and end up holding their own residuals. The splits of a
 // variant advance together, so that they share each pass over XX'.
 

@@ -7,6 +7,7 @@
 #include "core/parallel.h"
 #include "core/random.h"
 #include "core/statistics.h"
+#include "core/real.h"
 
 namespace overtone::cpu {
 namespace {
@@ -21,8 +22,6 @@ constexpr std::array<Index, 7> kWidths{3, 7, 11, 15, 23, 35, 63};
 constexpr double kBoundPerColumn = 0.33;
 constexpr double kDistancePerColumn = 25;
 constexpr double kPlanningPerColumn = 3e5;
-
-double real(Index count) { return static_cast<double>(count); }
 
 /// Rows drawn at random, since a regular pattern could match one in the data.
 Matrix sample_of(MatrixView x, Index count, std::uint64_t stream) {

@@ -75,7 +75,7 @@ void declare_mixup(Registry& registry) {
   {
     Declaration<Mixup> m(registry, "aug_mixup", "Mixup", Kind::kAugmenter);
     m.describe("Mixes each sample with a random partner, spectra and responses alike.",
-               "Zhang, Cisse, Dauphin and Lopez-Paz (2018)");
+               "Zhang, Cissé, Dauphin and Lopez-Paz (2018)");
     declare_mixing(m);
     m.is_random();
     m.info.operations.back().scans_spectra = true;
@@ -85,7 +85,7 @@ void declare_mixup(Registry& registry) {
     m.describe(
         "Mixes each sample with one of its nearest other samples by Euclidean distance, spectra "
         "and responses alike.",
-        "Zhang, Cisse, Dauphin and Lopez-Paz (2018); Chawla et al. (2002)");
+        "Zhang, Cissé, Dauphin and Lopez-Paz (2018); Chawla et al. (2002)");
     declare_mixing(m);
     m.parameter("k", &LocalMixup::k, "The partner is drawn from this many neighbours.").at_least(1);
     m.is_random();

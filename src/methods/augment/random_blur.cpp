@@ -4,6 +4,8 @@
 
 #include "methods/shared/augmenter.h"
 #include "methods/shared/convolution.h"
+#include "methods/shared/blur.h"
+#include "methods/shared/normal_law.h"
 
 namespace overtone {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "core/statistics.h"
 #include "methods/shared/augmenter.h"
+#include "methods/shared/control_curve.h"
 
 namespace overtone {
 namespace {

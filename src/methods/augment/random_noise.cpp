@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "methods/shared/augmenter.h"
+#include "methods/shared/convolution.h"
 
 namespace overtone {
 namespace {
@@ -20,11 +21,7 @@ struct GaussianNoise final : Augmenter {
   /// Their squares sum to one, so that smoothing keeps the noise's variance.
   Vector taps(const VectorOps& ops) const {
     const auto width = static_cast<double>(smoothing_width);
-    Vector values(smoothing_width);
-    for (Index t = 0; t < smoothing_width; ++t) {
-      const double z = (static_cast<double>(t) - (width - 1) / 2) / (width / 6);
-      values[t] = std::exp(-z * z / 2);
-    }
+    Vector values = gaussian_taps(width / 6, 3 * (width - 1) / width);
     ops.shift_and_scale(values, 0, 1 / std::sqrt(ops.dot(values, values)), values.data());
     return values;
   }

@@ -5,6 +5,8 @@
 
 #include "methods/shared/augmenter.h"
 #include "methods/shared/convolution.h"
+#include "methods/shared/blur.h"
+#include "methods/shared/normal_law.h"
 
 namespace overtone {
 namespace {
@@ -204,7 +206,7 @@ void declare_sample_environment(Registry& registry) {
         "The state and amount of water, for near-infrared absorbance. A change of water activity "
         "frees or binds water and so shifts its bands; a change of content adds to them. The model "
         "is qualitative.",
-        "Buning-Pfaue (2003)");
+        "Büning-Pfaue (2003)");
     m.parameter("delta", &Moisture::delta,
                 "The change of water activity, or a uniform range. The activity stays in [0, 1].");
     m.parameter("reference", &Moisture::reference, "The samples' own water activity.")

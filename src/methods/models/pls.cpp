@@ -20,7 +20,7 @@ struct Pls final : PlsStep {
 void declare_pls(Registry& registry) {
   Declaration<Pls> m(registry, "pls", "PLS", Kind::kRegressor);
   m.describe("Partial least squares regression. It centres, and scales only on request.",
-             "Wold, Martens and Wold (1983); de Jong (1993); Rannar, Lindgren, Geladi and Wold "
+             "Wold, Martens and Wold (1983); de Jong (1993); Rännar, Lindgren, Geladi and Wold "
              "(1994); Dayal and MacGregor (1997)");
   m.info.several_responses = true;
   m.info.example = {{"n_components", 10}};

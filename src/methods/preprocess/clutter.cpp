@@ -184,7 +184,7 @@ void declare_clutter(Registry& registry) {
     m.describe(
         "Generalised least squares weighting: a direction in which difference spectra have the "
         "singular value s is shrunk by 1 / sqrt(s^2 / alpha + 1). Other directions are left alone.",
-        "Martens, Hoy, Wise, Bro and Brockhoff (2003)");
+        "Martens, Høy, Wise, Bro and Brockhoff (2003)");
     m.parameter("alpha", &Glsw::alpha,
                 "Smaller values filter more. It is a sum of squares, so it grows with the number "
                 "of differences and the square of their unit.")

@@ -4,13 +4,10 @@
 #include "backend/fit_layout.h"
 #include "core/declaration.h"
 #include "engine/streams.h"
+#include "methods/shared/normal_law.h"
 
 namespace overtone {
 namespace {
-
-/// The median and the mean absolute deviation of a normal law, as shares of its standard deviation.
-constexpr double kMedianDeviation = 0.6745;
-constexpr double kMeanDeviation = 0.7979;
 
 struct Despike final : Step {
   double threshold = 6;

@@ -189,7 +189,7 @@ void declare_osc(Registry& registry) {
       "Orthogonal signal correction: removes strong variation whose training scores are "
       "uncorrelated with y. A spectrum becomes x - (x - mean) rotations' loadings, so new ones "
       "need no y. With a constant y nothing is removed.",
-      "Wold, Antti, Lindgren and Ohman (1998); Fearn (2000); Trygg and Wold (2002)");
+      "Wold, Antti, Lindgren and Öhman (1998); Fearn (2000); Trygg and Wold (2002)");
   m.info.minimum_samples = 2;
   m.info.several_responses = true;
   m.info.scans_spectra = true;

@@ -5,6 +5,7 @@
 #include "core/axis.h"
 #include "core/declaration.h"
 #include "engine/streams.h"
+#include "methods/shared/convolution.h"
 
 namespace overtone {
 namespace {
@@ -102,9 +103,12 @@ struct LocalSnv final : Step {
     const Index half = window / 2;
     return map_spectra(context, x, x.cols, x.cols * (1 + window / 8), [&](Index i, double* out) {
       Storage padded(x.cols + 2 * half);
-      double* next = std::reverse_copy(x[i] + 1, x[i] + 1 + half, padded.data());
-      next = std::copy_n(x[i], x.cols, next);
-      std::reverse_copy(x[i] + x.cols - 1 - half, x[i] + x.cols - 1, next);
+      std::copy_n(x[i], x.cols, padded.data() + half);
+      for (Index t = 1; t <= half; ++t) {
+        for (const Index place : {-t, x.cols - 1 + t}) {
+          padded[half + place] = x[i][source_of(place, x.cols, Edge::kMirror)];
+        }
+      }
       ops.standardize_windows(padded, window, out);
     });
   }

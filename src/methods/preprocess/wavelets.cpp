@@ -5,6 +5,7 @@
 #include "backend/fit_layout.h"
 #include "engine/streams.h"
 #include "methods/shared/wavelet_step.h"
+#include "methods/shared/normal_law.h"
 
 namespace overtone {
 namespace {
@@ -62,7 +63,7 @@ struct Denoise final : WaveletStep {
       const Span finest = bands[level_used];
       // The result's row is room for the magnitudes, of which there are fewer.
       std::ranges::transform(finest, out, [](double value) { return std::abs(value); });
-      const double sigma = robust ? ops.quantile({out, finest.size()}, 0.5) / 0.6745
+      const double sigma = robust ? ops.quantile({out, finest.size()}, 0.5) / kMedianDeviation
                                   : std::sqrt(ops.squares_about(finest, ops.mean(finest)) /
                                               static_cast<double>(finest.size()));
       bands.shrink_details(universal * sigma, soft);

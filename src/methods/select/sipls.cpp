@@ -136,7 +136,7 @@ void declare_sipls(Registry& registry) {
   m.describe(
       "Synergy interval PLS: cross-validates every union of a few equal intervals and keeps the "
       "best. The winner's own error is optimistic; judge it in an outer loop.",
-      "Norgaard et al. (2000); Munck et al. (2001)");
+      "Nørgaard et al. (2000); Munck et al. (2001)");
   m.info.minimum_samples = 3;
   m.info.example = {{"n_intervals", 10}};
   m.needs("y", "One response.");

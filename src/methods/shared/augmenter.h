@@ -2,7 +2,6 @@
 
 #include "core/declaration.h"
 #include "engine/copies.h"
-#include "methods/shared/cubic_spline.h"
 
 namespace overtone {
 
@@ -59,34 +58,5 @@ void check_blur(std::string_view name, double sigma, Index channels);
 /// Refuses a table that has not `columns` columns, which `meaning` lists, or that has huge values.
 void check_table(std::string_view name, const Matrix& table, Index columns,
                  std::string_view meaning);
-
-/// A Gaussian's full width at half maximum, in deviations.
-inline constexpr double kFwhmPerSigma = 2.3548200450309493;
-/// The median distance between neighbours; one if there are none.
-double median_spacing(Span axis);
-/// Channels `first` to `first + count` of x under a centred kernel, with x reflected at its ends.
-void blur(Copy& copy, Span x, Span taps, Index first, Index count, double* out);
-
-/// Curves through values at evenly spaced control points, from the least position to the greatest.
-class ControlCurve {
- public:
-  /// The not-a-knot cubic spline; straight segments below four points, or if not `cubic`. The
-  /// positions `u` lie in [-1, 1].
-  ControlCurve(Span u, Index points, bool cubic = true);
-  /// The curve at the positions, in the copy's scratch.
-  double* through(Copy& copy, const double* values) const;
-
- private:
-  void evaluate(const double* values, double* slopes, double* out) const;
-
-  CubicSpline spline_;
-  std::vector<CubicSpline::Place> places_;
-  bool cubic_;
-  /// For few points: the curve of each one alone.
-  Matrix basis_;
-};
-
-/// Draws the values of `points` control points, and reports them under `name`.
-double* draw_controls(Copy& copy, const char* name, Index points, Interval range);
 
 }  // namespace overtone

@@ -6,11 +6,10 @@
 #include "core/statistics.h"
 #include "engine/streams.h"
 #include "overtone/error.h"
+#include "core/real.h"
 
 namespace overtone {
 namespace {
-
-double real(Index count) { return static_cast<double>(count); }
 
 Vector even_edges(double low, double high, Index n_bins) {
   Vector edges(n_bins + 1, high);

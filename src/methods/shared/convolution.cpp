@@ -12,17 +12,6 @@ namespace {
 constexpr Index kMostEdgeTaps = Index{1} << 25;
 constexpr double kLargestRadius = 1e5;
 
-/// The channel whose value stands at a place that may lie beyond the ends; negative for a zero.
-Index source_of(Index place, Index channels, Edge edge) {
-  if (place >= 0 && place < channels) return place;
-  if (edge == Edge::kConstant) return -1;
-  if (edge == Edge::kNearest || channels == 1) return place < 0 ? 0 : channels - 1;
-  const Index repeated = edge == Edge::kReflect ? 1 : 0;
-  const Index period = 2 * (channels - 1 + repeated);
-  const Index phase = (place % period + period) % period;
-  return phase < channels ? phase : period - repeated - phase;
-}
-
 }  // namespace
 
 Edge edge_named(std::string_view mode) {

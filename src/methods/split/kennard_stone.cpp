@@ -123,7 +123,7 @@ void declare_kennard_stone(Registry& registry) {
       "Kennard-Stone selection on the sum of the distances in X and in y, each divided by its "
       "greatest value, so that the training set spans the responses too. A constant y gives "
       "Kennard-Stone. Groups are picked whole, by their means.",
-      "Galvão, Araujo, José, Pontes, Silva and Saldanha (2005)");
+      "Galvão, Araújo, José, Pontes, Silva and Saldanha (2005)");
   declare_test_size(joint, kShareOfSamples);
   declare_joint_distance(joint);
   declare_splitter(joint);

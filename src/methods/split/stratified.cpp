@@ -8,11 +8,10 @@
 #include "methods/shared/classes.h"
 #include "methods/shared/splits.h"
 #include "overtone/folds.h"
+#include "core/real.h"
 
 namespace overtone {
 namespace {
-
-double real(Index count) { return static_cast<double>(count); }
 
 struct Stratified : Splitter {
   Index n_bins = 10;
