@@ -135,7 +135,9 @@ void DeclarationBase::uses_axis() {
 }
 
 void DeclarationBase::is_random() {
-  bind_parameter("random_state", &Step::random_state_, "Seed of the random numbers; none means 0.")
+  bind_parameter("random_state", &Step::random_state_,
+                 "Seed of the random numbers; none means 0. Two of one method draw alike from one "
+                 "seed, so in a scikit-learn pipeline give each its own.")
       .at_least(0);
 }
 

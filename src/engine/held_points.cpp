@@ -6,9 +6,9 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/outline.h"
 #include "core/parallel.h"
+#include "core/real.h"
 #include "offload/placement.h"
 #include "overtone/error.h"
-#include "core/real.h"
 
 namespace overtone {
 namespace {

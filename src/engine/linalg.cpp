@@ -1,8 +1,8 @@
 #include "engine/linalg.h"
 
+#include "core/real.h"
 #include "offload/placement.h"
 #include "overtone/error.h"
-#include "core/real.h"
 
 namespace overtone {
 namespace {

@@ -6,8 +6,8 @@
 #include "backend/cpu/outline.h"
 #include "backend/cpu/sketch.h"
 #include "core/parallel.h"
-#include "overtone/error.h"
 #include "core/real.h"
+#include "overtone/error.h"
 
 namespace overtone {
 namespace {

@@ -19,6 +19,8 @@ namespace {
 
 /// Cross-products resolve the sums of squares above this share of their largest term.
 constexpr double kResolved = 1e-7;
+/// Entries of an axis that are this close, relatively, may be ordered by rounding alone.
+constexpr double kTie = 1e-8;
 
 /// Every sum of squares, and at least the axes that are wanted.
 struct Spectrum : EigenPairs {
@@ -183,7 +185,10 @@ Axes principal_axes(const Context& context, MatrixView x, Span centre, const Axe
   const VectorOps ops(context);
   for (Index a = 0; a < out.directions.rows(); ++a) {
     const Span axis = out.directions.row(a);
-    const double peak = std::ranges::max(axis, {}, [](double value) { return std::abs(value); });
+    const auto size = [](double value) { return std::abs(value); };
+    const double tied = (1 - kTie) * size(std::ranges::max(axis, {}, size));
+    const double peak =
+        *std::ranges::find_if(axis, [&](double value) { return !(size(value) < tied); });
     ops.shift_and_scale(axis, 0, std::copysign(1.0, peak), out.directions[a]);
   }
   return out;

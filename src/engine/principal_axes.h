@@ -15,7 +15,7 @@ struct AxesWanted {
 };
 
 struct Axes {
-  /// One in each row, with its largest entry positive.
+  /// One in each row, with its largest entry positive; of several that tie, the first.
   Matrix directions;
   /// The sum of squares along each, in descending order.
   Vector squares;

@@ -1,11 +1,11 @@
 #include "backend/cpu/kernels.h"
 #include "core/parallel.h"
 #include "core/random.h"
+#include "core/real.h"
 #include "core/statistics.h"
 #include "core/units.h"
 #include "engine/held_points.h"
 #include "overtone/folds.h"
-#include "core/real.h"
 
 namespace overtone {
 namespace {

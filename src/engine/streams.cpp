@@ -42,7 +42,21 @@ Matrix scan_blocks(const Context& context, MatrixView x, double first, double se
   return results;
 }
 
+/// Reads the column only if its standard deviation is small enough.
+bool is_single_constant(MatrixView x, Index j, double mean, double squares) {
+  const double noise = kSingleNoise * mean;
+  if (squares == 0 || squares > static_cast<double>(x.rows) * noise * noise) return false;
+  for (Index i = 0; i < x.rows; ++i) {
+    if (!is_single(x[i][j])) return false;
+  }
+  return true;
+}
+
 }  // namespace
+
+bool is_single(double value) {
+  return std::abs(value) <= std::numeric_limits<float>::max() && static_cast<float>(value) == value;
+}
 
 StreamOps::StreamOps(const Context& context)
     : VectorOps(context), kernels_(stream_kernels(context)) {}
@@ -142,6 +156,7 @@ ColumnMoments scan_moments(const Context& context, MatrixView x) {
     }
     out.means[j] = x[0][j] + sum / n;
     out.squares[j] = above_noise(squares - sum * sum / n, n, out.means[j]);
+    if (is_single_constant(x, j, out.means[j], out.squares[j])) out.squares[j] = 0;
   }
   return out;
 }

@@ -12,6 +12,13 @@ namespace overtone {
 /// A smaller divisor counts as zero, since a quotient could then overflow.
 inline constexpr double kSmallestDivisor = 1e-200;
 
+/// The most that rounding to float32 changes a value, relatively.
+inline constexpr double kSingleRoundoff = 0x1p-24;
+/// A relative deviation up to this, a unit or two in the last place, is float32's rounding error.
+inline constexpr double kSingleNoise = 4 * kSingleRoundoff;
+/// Whether float32 holds the value exactly. Values that all pass have most likely been through it.
+bool is_single(double value);
+
 struct Spread {
   double mean;
   /// The sum of squares about the mean; zero if that is only rounding error.
@@ -59,7 +66,8 @@ class StreamOps : public VectorOps {
 
 struct ColumnMoments {
   Vector means;
-  /// Sums of squares about the means; zero for a column that is constant but for rounding.
+  /// Sums of squares about the means; zero for a column that is constant but for rounding,
+  /// which is that of float32 if the column has been through it.
   Vector squares;
 };
 /// A constant column's mean is exact.

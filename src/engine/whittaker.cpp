@@ -17,6 +17,8 @@ constexpr double kLeastLam = 1e-50;
 constexpr double kLeastWeight = 1e-25;
 /// Residuals below this share of the spectrum keep under four digits, too few to choose weights by.
 constexpr double kLeastResidual = 1e-12;
+/// Those below this share may be rounding error alone.
+constexpr double kLeastAirplsDepth = 1e-14;
 /// airPLS's weights grow no sharper after this many fits.
 constexpr Index kSharpest = 50;
 
@@ -46,6 +48,12 @@ class ReweightedSolver final : public LaneSolver {
     if (chord.fits()) return false;
     for (Index j = 0; j < batch_.channels; ++j) batch_.x[j * simd_.lanes + lane] = chord.gap(j);
     sizes_[lane] = ops_.sum_of_sizes(x);
+    // airPLS can be left with two weighted channels. Its line then meets them, and rounding must
+    // not decide whether they keep their weights.
+    if (batch_.rule == WeightRule::kAirpls) {
+      batch_.negative_below[lane] =
+          -kLeastAirplsDepth * sizes_[lane] / static_cast<double>(batch_.channels);
+    }
     if (start_.empty()) {
       batch_.unweighted[lane] = 1;
     } else {

@@ -415,3 +415,8 @@ def test_mixup_keeps_its_released_draws():
         drawn["shares"],
         [0.2342716890876, 0.0010634567422, 0.0783982282117, 0.0675723403975, 0.9986538669096],
     )
+
+
+def test_local_mixup_draws_from_all_of_a_small_set(X):
+    with pytest.warns(ot.OvertoneWarning, match="used 3 neighbours"):
+        assert_equal(aug.LocalMixup(1).augment(X[:4]).X, aug.LocalMixup(1, k=3).augment(X[:4]).X)

@@ -133,6 +133,20 @@ def test_physical_models_need_nanometres(name, axis):
 
 
 @pytest.mark.parametrize(
+    "ends", [(4000, 400), (650, 4000), (200, 3600), (100, 3200), (3600, 12500)]
+)
+def test_wavenumbers_are_not_nanometres(ends):
+    with pytest.raises(ValueError, match=r"looks like .*(wavenumbers|Raman)"):
+        run("aug_particle_size", axis=np.linspace(*ends, len(AXIS)))
+
+
+@pytest.mark.parametrize("ends", [(175, 3300), (2500, 1100), (3500, 4500), (2500, 25000)])
+def test_any_optical_range_is_taken_in_nanometres(ends):
+    axis = np.linspace(*ends, len(AXIS))
+    assert_equal(ot.augment.ParticleSize().fit(X, wavelengths=axis).axis_, axis)
+
+
+@pytest.mark.parametrize(
     "name",
     [
         name
@@ -173,7 +187,6 @@ def test_an_axis_that_turns_is_refused(name):
         ("aug_instrument_broaden", "fwhm", 1e5),
         ("aug_spline_smoothing", "lam", (0, 1)),
         ("band_mask", "width", (5, 204)),
-        ("aug_local_mixup", "k", 21),
         ("aug_temperature", "regions", [[1500, 1400, 0, 0, 0]]),
         ("aug_temperature", "delta", 1e6),
         ("aug_moisture", "water_bands", [[1435, 0, 1]]),

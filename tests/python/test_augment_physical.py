@@ -211,3 +211,39 @@ def test_edge_artifacts_equal_their_stages_run_by_hand(X, left_out, scope):
         result = stage.augment(X, **call)
         X, drawn = result.X, drawn | result.details
     assert_equal((ours.X, ours.details), (X, drawn))
+
+
+def test_the_constants_of_particle_size_can_be_overridden(X):
+    constants = {"reference": 30, "exponent": 4, "strength": 0.3, "reference_wavelength": 1000}
+    path = {"path_sensitivity": -0.4, "path_limits": (0.8, 1.1)}
+    out, drawn = run(aug.ParticleSize(40, size_limits=(20, 60), **constants, **path), X)
+    assert (drawn["sizes"].min(), drawn["sizes"].max()) == (20, 60)
+    ratio = drawn["sizes"] / 30
+    scatter = 0.3 * (ratio**-0.5 - 1) * (EVEN / 1000) ** -4
+    gains = np.clip(1 - 0.4 * np.log(ratio), 0.8, 1.1)
+    close(out, gains * (X + scatter - scatter.mean(axis=1, keepdims=True)))
+
+
+def test_the_constants_of_moisture_can_be_overridden(X):
+    state = {"free_fraction": 0.6, "steepness": 3, "bound_shift": -10}
+    bands = {"shift_bands": [[1200, 30, 2]], "water_bands": [[2100, 20, 0.5]]}
+    out, _ = run(aug.Moisture(0.2, moisture=0.3, reference_moisture=0.2, **state, **bands), X)
+    sources = EVEN + 10 * 0.6 * (0.5 - expit(3 * 0.2)) * 2 * band(EVEN, 1200, 30)
+    water = 0.25 * X.mean(axis=1, keepdims=True) * band(EVEN, 2100, 20)
+    close(out, [np.interp(sources, EVEN, x) for x in X] + water)
+
+
+def test_the_constants_of_temperature_can_be_overridden(X):
+    out, _ = run(aug.Temperature(3, regions=[[2000, 2200, 0, 0.01, 0]], softness=15), X)
+    close(out, X * (1 + 0.03 * expit((EVEN - 2000) / 15) * expit((2200 - EVEN) / 15)))
+
+
+def test_the_constants_of_the_edge_effects_can_be_overridden(X):
+    lifted, _ = run(aug.DetectorRolloff(noise=0, baseline_height=0.3), X)
+    close(lifted - X, [0.3 * 0.65 * -np.expm1(-0.006 * (EVEN - 1700).clip(0))] * len(X))
+    shape = {"kind": "asymmetric", "asymmetry": 0.4, "asymmetry_jitter": 0}
+    bent, _ = run(aug.EdgeCurvature(1, focus=2, jitter=0, **shape), X)
+    u = np.linspace(-1, 1, 700)
+    close(np.abs(bent - X), [np.where(u < 0, 1.4, 0.6) * (u / 2) ** 6] * len(X))
+    tailed, _ = run(aug.TruncatedPeak(1, amplitude=2, width=30, distance=2, left=False), X)
+    close(tailed, X + 2 * band(EVEN, EVEN[-1] + 60, 30))

@@ -60,7 +60,9 @@ def test_resampler_evens_the_axis_by_default(tecator):
     slope = FirstDerivative(wavelengths=step.target_axis_).fit_transform(step.transform([UNEVEN]))
     assert_allclose(slope, 1)
     given = Resampler(source_axis=AXIS, wavelengths=UNEVEN)
-    assert_allclose(given.fit_transform(tecator.X), tecator.X, rtol=1e-13)
+    with pytest.warns(ot.OvertoneWarning, match="source_axis.*differs from the wavelengths"):
+        assert_allclose(given.fit_transform(tecator.X), tecator.X, rtol=1e-13)
+    Resampler(source_axis=AXIS, wavelengths=AXIS).fit(tecator.X)
 
 
 @pytest.mark.parametrize("axis", [AXIS, AXIS[::-1], UNEVEN])

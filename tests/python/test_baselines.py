@@ -266,9 +266,13 @@ np.save(sys.argv[2], [ot.create("pp_" + name).fit_transform(X) for name in sys.a
 
 @may_not_converge
 @pytest.mark.parametrize("instruction_set", ["portable", "avx2"])
-def test_instruction_sets_agree(raman, tmp_path, instruction_set):
+@pytest.mark.parametrize("channels", [None, 5, 12, 30])
+def test_instruction_sets_agree(raman, tmp_path, instruction_set, channels):
     X = 10 * raman[0] / raman[0].max()
     names = [*ITERATIVE, "snip", "rolling_ball", "whittaker"]
+    if channels:
+        # So few leave airPLS with a line through two of them.
+        X, names = X.ravel()[: 240 * channels].reshape(-1, channels), ["airpls"]
     np.save(tmp_path / "in.npy", X)
     run = subprocess.run(
         [sys.executable, "-c", _EVERY_KERNEL, tmp_path / "in.npy", tmp_path / "out.npy", *names],

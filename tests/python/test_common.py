@@ -183,6 +183,7 @@ def test_extreme_input_gives_finite_results_or_a_message(name, tecator):
         for value in extremes.get(parameter["type"], [])
     ]
     cases += [({}, flat) for flat in (0 * X, 0 * X + 0.1, -X, 1e-30 * X, 1e30 * X, X[:4], X[:1])]
+    cases += [({}, tiny * X) for tiny in (1e-144, 1e-153, 1e-160, 1e-300)]
     no_axis = {"wavelengths": None} if hasattr(example(name), "wavelengths") else {}
     cases += [(no_axis, X[:, :width]) for width in (1, 2, 3, 100)]
     for changes, spectra in cases:

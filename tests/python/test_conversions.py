@@ -77,5 +77,19 @@ def test_offset_of_the_logarithm_is_fixed_when_fitting(meat):
     X, X_test = meat[0] - 3, meat[2] - 3.5
     step = pp.Log(min_value=1e-3).fit(X)
     assert step.offset_ == 1e-3 - X.min()
-    assert_allclose(step.transform(X_test), np.log((X_test + step.offset_).clip(1e-3)), rtol=1e-14)
-    assert_allclose(pp.Log(auto_offset=False).fit_transform(X), np.log(X.clip(1e-8)), rtol=1e-14)
+    with pytest.warns(ot.OvertoneWarning, match="values below"):
+        out = step.transform(X_test)
+    assert_allclose(out, np.log((X_test + step.offset_).clip(1e-3)), rtol=1e-14)
+    with pytest.warns(ot.OvertoneWarning, match="values below 1e-08"):
+        out = pp.Log(auto_offset=False).fit_transform(X)
+    assert_allclose(out, np.log(X.clip(1e-8)), rtol=1e-14)
+
+
+@pytest.mark.parametrize("shift", [0, -3.3, -1e10])
+def test_log_reports_new_spectra_that_it_clips(tecator, shift):
+    step = ot.preprocess.Log().fit(tecator.X + shift)
+    new = tecator.X + shift
+    step.transform(new)
+    new[[3, 8], 5] = shift - 1
+    with pytest.warns(ot.OvertoneWarning, match="2 of 215 spectra have values below"):
+        assert_allclose(step.transform(new)[[3, 8], 5], np.log(1e-8))

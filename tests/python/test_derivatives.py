@@ -97,7 +97,7 @@ def test_uneven_axis_asks_for_resampling(cls, parameters, order, tecator):
     axis = 1e7 / tecator.wavelengths
     with pytest.raises(ValueError, match=r"unevenly spaced.*pp_resampler"):
         cls(**parameters, wavelengths=axis).fit(tecator.X)
-    assert cls(**parameters, wavelengths=axis, delta=3).fit(tecator.X).delta_ == 3
+    assert cls(**parameters, wavelengths=axis, delta=-3).fit(tecator.X).delta_ == -3
 
 
 def test_smoothing_takes_any_axis(tecator):

@@ -60,7 +60,7 @@ def despiked(x, threshold, half_window):
 @pytest.mark.parametrize("channels", [1000, 1001])
 def test_despike_follows_its_definition(public, threshold, half_window, channels):
     X = public("raman_tablets.csv.gz").X[:3, -channels:]
-    ours = Despike(threshold, half_window=half_window).fit_transform(X)
+    ours = Despike(threshold, half_window=half_window, max_width=1).fit_transform(X)
     assert_allclose(ours, [despiked(x, threshold, half_window) for x in X], rtol=1e-13)
 
 
@@ -73,6 +73,25 @@ def test_planted_spikes_go_and_other_channels_stay(noise):
     out = Despike().fit_transform(X)
     assert_allclose(out, clean, atol=0.05)
     assert_equal(np.flatnonzero(out != X), [0, 1, 100, 101, 200, 201, 202, 399])
+
+
+@pytest.mark.parametrize("noise", [0.01, 0])
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("channels", [10, 16, 400])
+@pytest.mark.parametrize("height", [3, -3])
+def test_a_flat_topped_spike_goes_wherever_it_is(noise, width, channels, height):
+    clean = 5 + np.random.default_rng(0).normal(0, noise, channels)
+    starts = np.arange(channels - width + 1)[:, None]
+    offsets = np.arange(channels) - starts
+    X = clean + height * ((offsets >= 0) & (offsets < width))
+    out = Despike().fit_transform(X)
+    assert_allclose(out - clean, 0, atol=0.05)
+    assert_equal((out - X)[(offsets < -1) | (offsets > width)], 0)
+
+
+def test_counts_that_mostly_repeat_have_no_spikes():
+    X = 100.0 + (np.random.default_rng(0).uniform(size=(5, 400)) < 0.15)
+    assert_equal(Despike().fit_transform(X), X)
 
 
 @pytest.mark.parametrize("lam", [1e-3, 100, 1e5])

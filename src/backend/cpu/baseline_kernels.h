@@ -32,6 +32,8 @@ struct ReweightedLanes {
   double unweighted[kMostLanes];
   /// The factor in the exponent of airPLS.
   double sharpness[kMostLanes];
+  /// A residual counts as negative if it is below this.
+  double negative_below[kMostLanes];
   /// How many residuals are negative, and the sum of their sizes.
   double negatives[kMostLanes];
   double negative_sum[kMostLanes];

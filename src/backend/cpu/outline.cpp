@@ -6,8 +6,8 @@
 #include "backend/cpu/kernels.h"
 #include "core/parallel.h"
 #include "core/random.h"
-#include "core/statistics.h"
 #include "core/real.h"
+#include "core/statistics.h"
 
 namespace overtone::cpu {
 namespace {

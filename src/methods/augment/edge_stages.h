@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "methods/shared/augmenter.h"
+#include "methods/shared/idle_options.h"
 
 namespace overtone::edges {
 
@@ -65,6 +66,11 @@ struct EdgeCurvature final : Stage {
   double focus = 0.7;
   double jitter = 0.1;
   double asymmetry_jitter = 0.2;
+
+  void warn_of_idle(const Context& context) const override {
+    if (kind == "smile" || kind == "frown")
+      warn_if_set(context, *this, {"asymmetry", "asymmetry_jitter"}, "on a smile or a frown");
+  }
 
   Alteration alteration(Index channels) const override {
     const Vector u = unit_positions(channels);
@@ -142,6 +148,10 @@ struct DetectorRolloff final : Stage {
   std::optional<Interval> best_range;
   std::optional<double> decay;
   std::optional<double> min_sensitivity;
+
+  void warn_of_idle(const Context& context) const override {
+    if (!baseline) warn_if_set(context, *this, {"baseline_height"}, "without baseline");
+  }
 
   Alteration alteration(Index channels) const override {
     const Span at = nanometres();

@@ -45,12 +45,15 @@ struct LocalMixup final : Mixing {
 
   Record augment(const Context& context, const Inputs& in) const {
     const Index n = in.X().rows;
-    require(k < n, "k must be below the number of samples; got ", k, " for ", n, " sample(s)");
-    const Neighbours nearest = nearest_other_rows(context, in.X(), k);
+    require(n >= 2, "needs at least 2 samples to mix; got ", n, " sample(s)");
+    const Index used = std::min(k, n - 1);
+    if (used < k)
+      warn(context, text("used ", used, " neighbours, all the other samples, for a k of ", k));
+    const Neighbours nearest = nearest_other_rows(context, in.X(), used);
     const std::uint64_t stream = stream_named(info().name);
     Random random(context.seed, n, in.draw, stream);
     Indices partners(n);
-    for (Index i = 0; i < n; ++i) partners[i] = nearest.of(i)[random.below(k)];
+    for (Index i = 0; i < n; ++i) partners[i] = nearest.of(i)[random.below(used)];
     return mixed(context, in, partners, stream);
   }
 };
@@ -87,9 +90,11 @@ void declare_mixup(Registry& registry) {
         "and responses alike.",
         "Zhang, Cissé, Dauphin and Lopez-Paz (2018); Chawla et al. (2002)");
     declare_mixing(m);
-    m.parameter("k", &LocalMixup::k, "The partner is drawn from this many neighbours.").at_least(1);
+    m.parameter("k", &LocalMixup::k,
+                "The partner is drawn from this many neighbours, or with a warning from all the "
+                "others of a smaller set.")
+        .at_least(1);
     m.is_random();
-    m.info.narrow_example = {{"k", 1}};
   }
 }
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "methods/shared/augmenter.h"
-#include "methods/shared/convolution.h"
 #include "methods/shared/blur.h"
+#include "methods/shared/convolution.h"
 #include "methods/shared/normal_law.h"
 
 namespace overtone {

@@ -6,6 +6,7 @@
 #include "core/statistics.h"
 #include "methods/shared/augmenter.h"
 #include "methods/shared/control_curve.h"
+#include "methods/shared/idle_options.h"
 
 namespace overtone {
 namespace {
@@ -86,6 +87,11 @@ struct ParticleSize final : Augmenter {
   double reference_wavelength = 1500;
   double path_sensitivity = 0.5;
   Interval path_limits{0.7, 1.5};
+
+  void warn_of_idle(const Context& context) const override {
+    if (size_range)
+      warn_if_set(context, *this, {"mean", "std", "size_limits"}, "when size_range is given");
+  }
 
   Record augment(const Context& context, const Inputs& in) const {
     const Span wavelengths = nanometres();

@@ -5,6 +5,7 @@
 
 #include "core/statistics.h"
 #include "methods/shared/augmenter.h"
+#include "methods/shared/idle_options.h"
 #include "methods/shared/polynomials.h"
 
 namespace overtone {
@@ -44,6 +45,10 @@ struct PolynomialDrift final : Augmenter {
   Index degree = 3;
   double strength = 0.1;
   std::optional<Matrix> ranges;
+
+  void warn_of_idle(const Context& context) const override {
+    if (ranges) warn_if_set(context, *this, {"degree", "strength"}, "when ranges is given");
+  }
 
   void check(Index /*channels*/) const override {
     if (!ranges) return;

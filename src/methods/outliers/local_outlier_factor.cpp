@@ -2,6 +2,7 @@
 
 #include "core/checks.h"
 #include "engine/neighbours.h"
+#include "methods/shared/idle_options.h"
 #include "methods/shared/limit_filter.h"
 
 namespace overtone {
@@ -17,6 +18,7 @@ struct LocalOutlierFactor final : LimitFilter {
 
   void learn(const Context& context, const Inputs& in) override {
     const MatrixView x = in.X();
+    if (threshold) warn_if_set(context, *this, {"contamination"}, "when threshold is given");
     used = std::min(n_neighbors.value_or(20), x.rows - 1);
     if (n_neighbors && used < *n_neighbors) {
       warn(context, text("used ", used, " neighbors, all the other samples, for the ", *n_neighbors,

@@ -4,6 +4,7 @@
 #include "core/statistics.h"
 #include "engine/min_covariance.h"
 #include "engine/rows.h"
+#include "methods/shared/idle_options.h"
 #include "methods/shared/limit_filter.h"
 
 namespace overtone {
@@ -13,6 +14,7 @@ struct MahalanobisFilter : PcaFilter {
   double confidence = 0.975;
 
   void learn_space_and_limit(const Context& context, MatrixView x, Index most_components) {
+    if (threshold) warn_if_set(context, *this, {"confidence"}, "when threshold is given");
     learn_components(context, x, std::clamp<Index>(x.rows / 3, 2, most_components));
     limit =
         threshold.value_or(std::sqrt(chi_squared_quantile(confidence, static_cast<double>(used))));

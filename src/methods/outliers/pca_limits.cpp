@@ -3,6 +3,7 @@
 
 #include "core/statistics.h"
 #include "methods/shared/held_out.h"
+#include "methods/shared/idle_options.h"
 #include "methods/shared/limit_filter.h"
 
 namespace overtone {
@@ -41,6 +42,11 @@ struct PcaDistanceFilter : PcaFilter {
 
   /// The parametric limits must be in place; another rule replaces them.
   void settle_limits(const Context& context, const Inputs& in, Vector Distances::*distance) {
+    if (threshold) {
+      warn_if_set(context, *this, {"confidence", "limit", "cv"}, "when threshold is given");
+    } else if (rule != "held_out") {
+      warn_if_set(context, *this, {"cv"}, "unless limit is 'held_out'");
+    }
     training_statistic = statistic(context, in);
     if (threshold || rule == "percentile") {
       limit = training_limit = threshold ? *threshold : quantile(training_statistic, confidence);

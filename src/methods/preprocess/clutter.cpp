@@ -60,6 +60,10 @@ struct ClutterStep : Step {
               "needs the parameter differences, or groups that tell which rows are one sample");
       rows = contrasts_within(context, x, in.groups());
     } else if (differences.get_if<std::string>() != nullptr) {
+      if (in.has("groups"))
+        warn(context,
+             "groups has no effect when differences is 'mean', which removes what tells the "
+             "samples apart too; differences=None takes them within each group");
       rows = contrasts_within(context, x, Indices(x.rows, 0));
     } else {
       const Indices shape = differences.shape();

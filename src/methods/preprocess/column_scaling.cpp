@@ -4,6 +4,7 @@
 #include "backend/fit_layout.h"
 #include "core/declaration.h"
 #include "engine/streams.h"
+#include "methods/shared/idle_options.h"
 
 namespace overtone {
 namespace {
@@ -68,6 +69,7 @@ struct Normalize : ColumnScaling {
     if (method == "range") {
       learn_ranges(context, in.X());
     } else {
+      warn_if_set(context, *this, {"feature_range"}, "unless method is 'range'");
       learn_norms(context, in.X());
     }
   }
@@ -76,7 +78,9 @@ struct Normalize : ColumnScaling {
     auto [low, high] = scan_extremes(context, x);
     factors.assign(x.cols, feature_range.high - feature_range.low);
     for (Index j = 0; j < x.cols; ++j) {
-      const double noise = std::max(std::sqrt(kNoiseFloor) * std::abs(low[j]), kSmallestDivisor);
+      const bool single = is_single(low[j]) && is_single(high[j]);
+      const double share = single ? 2 * kSingleNoise : std::sqrt(kNoiseFloor);
+      const double noise = std::max(share * std::abs(low[j]), kSmallestDivisor);
       if (high[j] - low[j] > noise) factors[j] /= high[j] - low[j];
     }
     shifts = std::move(low);
@@ -115,7 +119,8 @@ void declare_autoscale(Registry& registry) {
   Declaration<Autoscale> m(registry, "pp_autoscale", "Autoscale", Kind::kTransformer);
   m.describe(
       "Centres each channel on its training mean, and divides it by a power of its standard "
-      "deviation. A channel that is constant but for rounding gets no weight: it gives zeros, for "
+      "deviation. A channel that is constant but for rounding (to float32, if all its values fit "
+      "that) gets no weight: it gives zeros, for "
       "new spectra too.");
   m.parameter("power", &Autoscale::power, "1 gives unit variance, and 0.5 is Pareto scaling.")
       .above_and_at_most(0, 1);
@@ -137,7 +142,8 @@ void declare_normalize(Registry& registry) {
               "feature_range.")
       .one_of({"l2", "range"});
   m.parameter("feature_range", &Normalize::feature_range, "(low, high), for the method range.");
-  m.state("channel_shifts", &Normalize::shifts, {"features"}, "What is subtracted from each channel.");
+  m.state("channel_shifts", &Normalize::shifts, {"features"},
+          "What is subtracted from each channel.");
   m.state("channel_factors", &Normalize::factors, {"features"}, "What it is then multiplied by.");
   declare_transform(m, "The scaled spectra.");
 }
@@ -147,8 +153,10 @@ void declare_simple_scale(Registry& registry) {
   m.describe(
       "Maps each channel's least and greatest training values to 0 and 1. New spectra are not "
       "clipped, and a constant channel is only shifted.");
-  m.state("channel_shifts", &SimpleScale::shifts, {"features"}, "Each channel's least training value.");
-  m.state("channel_factors", &SimpleScale::factors, {"features"}, "The inverse of each channel's range.");
+  m.state("channel_shifts", &SimpleScale::shifts, {"features"},
+          "Each channel's least training value.");
+  m.state("channel_factors", &SimpleScale::factors, {"features"},
+          "The inverse of each channel's range.");
   declare_transform(m, "The scaled spectra.");
 }
 

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <numbers>
 
+#include "backend/fit_layout.h"
 #include "engine/streams.h"
 #include "methods/shared/band_step.h"
+#include "methods/shared/idle_options.h"
 
 namespace overtone {
 namespace {
@@ -52,6 +54,11 @@ struct Conversion : Step {
 struct FromFraction : Conversion {
   bool clip = false;
   double eps = 1e-10;
+
+  void learn(const Context& context, const Inputs& in) override {
+    Conversion::learn(context, in);
+    if (!clip) warn_if_set(context, *this, {"eps"}, "without clip");
+  }
 
   double to_fraction() const { return percent ? 0.01 : 1; }
   double floor() const { return clip ? eps : kLeastFraction / 100; }
@@ -137,9 +144,19 @@ struct Logarithm final : Conversion {
     const MatrixView x = in.X();
     const StreamOps ops(context);
     const double factor = 1 / std::log(base);
-    return map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
+    // With room for the rounding of c, so that the value that set it does not count.
+    const double least = min_value - added - 4 * kRoundoff * std::abs(added);
+    std::atomic<Index> clipped = 0;
+    Matrix result = map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
+      if (ops.extremes(x.row(i)).low < least) ++clipped;
       ops.scaled_log(x.row(i), added, 1, min_value, factor, out);
     });
+    if (clipped > 0) {
+      warn(context,
+           text(clipped.load(), " of ", x.rows, " spectra have values below ", min_value - added,
+                ", which are raised to that; a larger offset keeps them"));
+    }
+    return result;
   }
 
   Matrix inverse_transform(const Context& context, const Inputs& in) const {
@@ -176,7 +193,9 @@ void declare_conversion(Declaration<Method>& m, const char* result) {
 
 void declare_logarithm(Registry& registry) {
   Declaration<Logarithm> m(registry, "pp_log", "Log", Kind::kTransformer);
-  m.describe("The logarithm of max(x + c, min_value), where c is fixed when fitting.");
+  m.describe(
+      "The logarithm of max(x + c, min_value), where c is fixed when fitting. A warning counts the "
+      "spectra that min_value clips.");
   m.info.scans_spectra = true;
   m.parameter("base", &Logarithm::base, "Base of the logarithm.").above(0);
   m.parameter("offset", &Logarithm::offset, "The value of c, unless auto_offset raises it.");

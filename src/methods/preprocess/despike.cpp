@@ -12,6 +12,7 @@ namespace {
 struct Despike final : Step {
   double threshold = 6;
   Index half_window = 5;
+  Index max_width = 3;
 
   void learn(const Context& /*context*/, const Inputs& /*in*/) override {}
 
@@ -35,15 +36,45 @@ struct Despike final : Step {
     double spread = ops.quantile(values, 0.5) / kMedianDeviation;
 
     const double rounding = std::sqrt(kNoiseFloor * ops.dot(x, x) / static_cast<double>(count));
-    if (spread <= rounding) spread = std::max(ops.mean(values) / kMeanDeviation, rounding);
+    if (spread <= rounding) spread = std::max(mean_deviation(ops, values), rounding);
     const double limit = threshold * spread;
-    Indices spikes;
+    Indices jumps;
     for (Index j = 0; j < count; ++j) {
-      if (values[j] <= limit) continue;
-      if (j == 0) spikes.push_back(0);
-      spikes.push_back(j + 1);
+      if (values[j] > limit) jumps.push_back(j + 1);
     }
-    return spikes;
+    return with_tops(x, centre, jumps);
+  }
+
+  /// It leaves out the two largest, with which a spike would hide itself in a short spectrum.
+  static double mean_deviation(const StreamOps& ops, Span deviations) {
+    const auto count = static_cast<double>(deviations.size());
+    if (count <= 2) return ops.mean(deviations) / kMeanDeviation;
+    double largest = 0, second = 0;
+    for (const double value : deviations) {
+      second = std::max(second, std::min(largest, value));
+      largest = std::max(largest, value);
+    }
+    return (ops.sum_of_sizes(deviations) - largest - second) / (count - 2) / kMeanDeviation;
+  }
+
+  /// The channels that follow a jump, and those on top of a spike, which need not differ from each
+  /// other. A top lies between a jump and one back, or between a lone jump and an end.
+  Indices with_tops(Span x, double centre, const Indices& jumps) const {
+    const auto rises = [&](Index j) { return x[j] - x[j - 1] > centre; };
+    const auto paired = [&](Index k) {
+      return k >= 0 && k + 1 < std::ssize(jumps) && jumps[k + 1] - jumps[k] <= max_width &&
+             rises(jumps[k]) != rises(jumps[k + 1]);
+    };
+    Indices flagged;
+    for (Index k = 0; k < std::ssize(jumps); ++k) {
+      const bool lone = !paired(k - 1) && !paired(k);
+      const bool opens = k == 0 && (jumps[k] == 1 || (lone && jumps[k] <= max_width));
+      const bool closes =
+          k + 1 == std::ssize(jumps) && lone && !opens && std::ssize(x) - jumps[k] <= max_width;
+      const Index last = paired(k) ? jumps[k + 1] : closes ? std::ssize(x) : jumps[k] + 1;
+      for (Index j = opens ? 0 : jumps[k]; j < last; ++j) flagged.push_back(j);
+    }
+    return flagged;
   }
 
   void replace(Span x, const Indices& spikes, double* out) const {
@@ -79,21 +110,28 @@ struct Despike final : Step {
 void declare_despike(Registry& registry) {
   Declaration<Despike> m(registry, "pp_despike", "Despike", Kind::kTransformer);
   m.describe(
-      "Removes cosmic-ray spikes: flags each channel whose difference from the one before has an "
-      "extreme modified z-score, and replaces it by the mean of its unflagged neighbours. So a "
-      "spike flags the channel after it too, and the first channel goes with the second; no other "
-      "is changed. If over half the differences are equal, their mean absolute deviation stands in "
-      "for the median one.",
+      "Removes cosmic-ray spikes, as a CCD gives in Raman spectra: flags each channel whose "
+      "difference from the one before has an extreme modified z-score, and replaces it by the mean "
+      "of its unflagged neighbours. So a spike flags the channel after it too, and the first "
+      "channel goes with the second. It takes the differences to be mostly noise. In smooth "
+      "near-infrared spectra, and on strong Raman bands, they are signal: it then flattens the "
+      "steepest flanks, which can be several values in a hundred. If over half the differences are "
+      "equal, their mean absolute deviation, without the two largest, stands in for the median "
+      "one.",
       "Whitaker and Hayes (2018)");
   m.info.learns = false;
   m.info.precedes_smoothing = true;
   m.parameter(
        "threshold", &Despike::threshold,
        "The size of score above which a channel is flagged. Raise it if the flanks of strong, "
-       "narrow bands are.")
+       "narrow bands are; 20 spares most.")
       .above(0);
   m.parameter("half_window", &Despike::half_window,
               "Neighbours on each side. If all are flagged, the nearest unflagged ones are used.")
+      .between(1, 1000);
+  m.parameter("max_width", &Despike::max_width,
+              "A spike of up to this many channels is flagged whole, even if its top is flat. 1 "
+              "gives the paper's rule, which flags by the differences alone.")
       .between(1, 1000);
   m.operation("transform", &Despike::transform, {"samples", "features"},
               "The spectra without their spikes.")

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "backend/fit_layout.h"
@@ -10,6 +11,10 @@
 
 namespace overtone {
 namespace {
+
+/// A reference below this share of the spread of the spectra is what centring them left by
+/// rounding, which may have been in float32.
+constexpr double kLeastReference = 1e-4;
 
 Vector column_medians(const Context& context, MatrixView x) {
   constexpr Index kColumnsPerLine = 8;
@@ -38,17 +43,30 @@ struct Emsc : Step {
   void learn(const Context& context, const Inputs& in) override {
     const MatrixView x = in.X();
     const auto* rule = reference.get_if<std::string>();
-    if (rule != nullptr && *rule == "mean") {
-      spectrum = scan_moments(context, x).means;
+    bool centred = false;
+    if (rule != nullptr) {
+      ColumnMoments moments = scan_moments(context, x);
+      spectrum = *rule == "mean" ? std::move(moments.means) : column_medians(context, x);
+      centred = root_mean_square(spectrum) <
+                kLeastReference * std::sqrt(mean(moments.squares) / static_cast<double>(x.rows));
+      if (centred) std::ranges::fill(spectrum, 0.0);
     } else {
       check_finite(context, x, "X");
-      spectrum = rule != nullptr ? column_medians(context, x) : reference.as<Vector>();
+      spectrum = reference.as<Vector>();
     }
     require(std::ssize(spectrum) == x.cols, "reference has ", spectrum.size(),
             " values, but X has ", x.cols, " channels");
     positions = unit_axis(in.wavelengths(), x.cols);
     finish_loading();
     if (!for_slope.empty()) return;
+    if (centred) {
+      return warn(
+          context,
+          text(
+              "the ", *rule,
+              " spectrum is zero, as it is once the channels are centred, so there is no reference "
+              "and spectra are not scaled; correct scatter before centring or autoscaling"));
+    }
     warn(context, reference_background.size() == 1
                       ? "the reference is flat, so spectra are only centred"
                       : "the polynomial and the interferents fit the reference exactly, so they "

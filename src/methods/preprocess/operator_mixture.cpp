@@ -3,6 +3,7 @@
 #include "core/declaration.h"
 #include "core/parallel.h"
 #include "engine/rows.h"
+#include "methods/shared/idle_options.h"
 #include "overtone/pipeline.h"
 
 namespace overtone {
@@ -70,7 +71,11 @@ struct OperatorMixture final : Step {
   std::vector<Pipeline> others;
   double share = 1;
 
-  void learn(const Context& /*context*/, const Inputs& in) override { build(in.X().cols); }
+  void learn(const Context& context, const Inputs& in) override {
+    build(in.X().cols);
+    if (gating != "hard") warn_if_set(context, *this, {"selected"}, "unless gating is 'hard'");
+  }
+
   void finish_loading() override { build(n_features()); }
 
   void build(Index p) {

@@ -7,6 +7,7 @@
 #include "engine/rows.h"
 #include "methods/shared/band_step.h"
 #include "methods/shared/cubic_spline.h"
+#include "methods/shared/idle_options.h"
 
 namespace overtone {
 namespace {
@@ -49,7 +50,7 @@ struct Resampler final : Step {
   /// The outputs that get fill_value. They give the spectrum no weight.
   Indices filled;
 
-  void learn(const Context& /*context*/, const Inputs& in) override {
+  void learn(const Context& context, const Inputs& in) override {
     const Index p = in.X().cols;
     require(p >= 2, "needs two channels, but X has ", p, " feature(s)");
     const Span given = source_axis ? Span(*source_axis) : in.wavelengths();
@@ -60,6 +61,12 @@ struct Resampler final : Step {
     }
     require(std::ssize(source) == p, "source_axis has ", source.size(), " values, but X has ", p,
             " channels");
+    if (source_axis && !in.wavelengths().empty() && axis_difference(source, in.wavelengths())) {
+      warn(context, text("source_axis, from ", source.front(), " to ", source.back(),
+                         ", is used, but differs from the wavelengths, from ",
+                         in.wavelengths().front(), " to ", in.wavelengths().back()));
+    }
+    if (outside != "fill") warn_if_set(context, *this, {"fill_value"}, "unless outside is 'fill'");
     target = target_axis ? *target_axis : evened(source);
     finish_loading();
   }
@@ -153,7 +160,8 @@ void declare_resampler(Registry& registry) {
   m.parameter("target_axis", &Resampler::target_axis,
               "The new positions; none means as many, evenly spaced between the same ends.");
   m.parameter("source_axis", &Resampler::source_axis,
-              "The spectra's positions; none takes the wavelengths.");
+              "The spectra's positions; none takes the wavelengths. If they differ, it warns and "
+              "uses these.");
   m.parameter("method", &Resampler::method,
               "cubic is the not-a-knot spline; nearest gives a tie to the lower position.")
       .one_of({"linear", "nearest", "cubic"});

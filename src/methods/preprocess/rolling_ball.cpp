@@ -29,7 +29,8 @@ void declare_rolling_ball(Registry& registry) {
   Declaration<RollingBall> m(registry, "pp_rolling_ball", "RollingBall", Kind::kTransformer);
   m.describe(
       "Rolling-ball baseline, in its flat form of constant width: subtracts the moving average of "
-      "the moving maximum of the moving minimum. The windows of the minimum and the maximum are cut short "
+      "the moving maximum of the moving minimum. The windows of the minimum and the maximum are "
+      "cut short "
       "at the ends, so the baseline falls below a spectrum that rises towards one.",
       "Kneen and Annegarn (1996)");
   m.info.example = {{"half_window", 20}};

@@ -6,6 +6,7 @@
 #include "core/declaration.h"
 #include "engine/streams.h"
 #include "methods/shared/convolution.h"
+#include "methods/shared/idle_options.h"
 
 namespace overtone {
 namespace {
@@ -23,7 +24,9 @@ struct Rnv final : Step {
   double percentile = 25;
   std::string method = "percentile";
 
-  void learn(const Context& /*context*/, const Inputs& /*in*/) override {}
+  void learn(const Context& context, const Inputs& /*in*/) override {
+    if (method == "mad") warn_if_set(context, *this, {"percentile"}, "when method is 'mad'");
+  }
 
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
@@ -51,7 +54,16 @@ struct LocalSnv final : Step {
   std::string mode = "segments";
   Index window = 11;
 
-  void learn(const Context& /*context*/, const Inputs& in) override { check(in.X().cols); }
+  void learn(const Context& context, const Inputs& in) override {
+    check(in.X().cols);
+    if (mode == "moving") {
+      warn_if_set(context, *this, {"n_segments", "boundaries"}, "when mode is 'moving'");
+    } else {
+      warn_if_set(context, *this, {"window"}, "unless mode is 'moving'");
+      if (boundaries) warn_if_set(context, *this, {"n_segments"}, "when boundaries is given");
+    }
+  }
+
   void finish_loading() override { check(n_features()); }
 
   void check(Index p) const {

@@ -4,8 +4,8 @@
 
 #include "backend/fit_layout.h"
 #include "engine/streams.h"
-#include "methods/shared/wavelet_step.h"
 #include "methods/shared/normal_law.h"
+#include "methods/shared/wavelet_step.h"
 
 namespace overtone {
 namespace {

@@ -20,13 +20,24 @@ void check_size(std::string_view name, Span values) {
   }
 }
 
+/// What an axis with these ends holds, if no usual instrument has that range in nanometres.
+const char* likelier_unit(double low, double high) {
+  if (low < 150) return "micrometres, channel numbers or Raman shifts";
+  // Instruments that reach the visible end by 3300 nm.
+  if (low < 1000 && high > 3400) return "mid-infrared wavenumbers or Raman shifts";
+  // Mid-wave infrared cameras cover 3000 to 5500 nm, and FT-NIR starts at 3600 to 4000 cm-1.
+  if (low > 3900 || (low > 3000 && high > 5500)) return "near-infrared wavenumbers";
+  return nullptr;
+}
+
 }  // namespace
 
-void Augmenter::learn(const Context& /*context*/, const Inputs& in) {
+void Augmenter::learn(const Context& context, const Inputs& in) {
   const Span given = in.wavelengths();
   check_size("wavelengths", given);
   axis = given.empty() ? std::nullopt : std::optional(Vector(given.begin(), given.end()));
   check(in.X().cols);
+  warn_of_idle(context);
 }
 
 void Augmenter::finish_loading() {
@@ -50,11 +61,11 @@ Vector Augmenter::unit_positions(Index channels) const {
 
 Span Augmenter::nanometres() const {
   if (!axis) refuse("needs wavelengths, in nanometres");
-  // Below this range lie micrometres and channel numbers, and above it near-infrared wavenumbers.
   const auto [low, high] = std::ranges::minmax(*axis);
-  require(low >= 100 && low <= 3000,
-          "needs wavelengths in nanometres, the shortest between 100 and 3000; got ", low, " to ",
-          high);
+  const char* likelier = likelier_unit(low, high);
+  if (likelier != nullptr)
+    refuse("needs wavelengths in nanometres, but an axis from ", low, " to ", high, " looks like ",
+           likelier);
   return *axis;
 }
 

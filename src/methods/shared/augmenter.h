@@ -15,12 +15,14 @@ struct Augmenter : Step {
   void finish_loading() final;
   /// Refuses parameters that do not suit each other, or spectra of this width.
   virtual void check(Index /*channels*/) const {}
+  /// Warns of parameters that others leave without effect.
+  virtual void warn_of_idle(const Context& /*context*/) const {}
 
   /// The axis, or else the channel numbers.
   Vector positions(Index channels) const;
   /// The same, mapped to [-1, 1].
   Vector unit_positions(Index channels) const;
-  /// The axis, unless it is absent or cannot be in nanometres.
+  /// The axis, unless it is absent or has a range typical of another unit.
   Span nanometres() const;
 
   DrawPlan draws(const Context& context, const Inputs& in) const;
@@ -36,7 +38,10 @@ enum class AxisUse { kNone, kOptional, kNanometres };
 template <class Method>
 void declare_augment(Declaration<Method>& m, AxisUse use, std::string_view drawn) {
   m.info.learns = false;
-  m.accepts("groups", "With scope 'batch', rows with the same label share their draws.");
+  m.accepts("groups",
+            "With scope 'batch', rows with the same label share their draws. In Python these go by "
+            "the label's rank in the call, so two calls agree on a label if they have the same set "
+            "of labels.");
   m.parameter("scope", &Augmenter::scope,
               "Draw for each sample, or once for each group (without groups, for the call).")
       .one_of({"sample", "batch"});
@@ -45,7 +50,11 @@ void declare_augment(Declaration<Method>& m, AxisUse use, std::string_view drawn
     m.uses_axis();
     m.state("axis", &Augmenter::axis, {"features"}, "The wavelengths, if any were given.");
   }
-  if (use == AxisUse::kNanometres) m.info.summary += " It needs wavelengths in nanometres.";
+  if (use == AxisUse::kNanometres) {
+    m.info.summary +=
+        " It needs wavelengths in nanometres. It refuses a range typical of another unit, but "
+        "cannot tell wavenumbers between 150 and 3400 from nanometres.";
+  }
   const std::string help = text("The new X and each row's parent",
                                 drawn.empty() ? "" : "; and what was drawn: ", drawn, ".");
   m.operation("augment", &Method::augment, {}, help.c_str()).scans_spectra = true;

@@ -19,7 +19,13 @@ void BandStep::finish_loading() {
 }
 
 void DerivativeStep::learn(const Context& context, const Inputs& in) {
-  step_ = derivative_step(delta_, derivative_order() > 0 ? in.wavelengths() : Span());
+  const Span axis = derivative_order() > 0 ? in.wavelengths() : Span();
+  step_ = derivative_step(delta_, axis);
+  if (derivative_order() % 2 == 1 && !axis.empty() && step_ * (axis.back() - axis.front()) < 0) {
+    warn(context,
+         text("delta is ", step_, ", but the wavelengths run from ", axis.front(), " to ",
+              axis.back(), ", so the derivative has the opposite sign to that along them"));
+  }
   BandStep::learn(context, in);
 }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/real.h"
 #include "core/statistics.h"
 #include "engine/streams.h"
 #include "overtone/error.h"
-#include "core/real.h"
 
 namespace overtone {
 namespace {

@@ -21,7 +21,8 @@ void blur(Copy& copy, Span x, Span taps, Index first, Index count, double* out) 
     if (begin == end) return;
     const Index length = end - begin + 2 * half;
     double* padded = copy.scratch(length);
-    for (Index t = 0; t < length; ++t) padded[t] = x[source_of(begin - half + t, p, Edge::kReflect)];
+    for (Index t = 0; t < length; ++t)
+      padded[t] = x[source_of(begin - half + t, p, Edge::kReflect)];
     copy.ops.slide(Span(padded, length), taps, out + (begin - first));
   };
   // An end takes at least a whole vector's channels, which is quicker than fewer.

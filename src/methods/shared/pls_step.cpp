@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/checks.h"
+#include "engine/column_spread.h"
 #include "engine/pls_batch.h"
 #include "engine/rows.h"
 
@@ -69,6 +70,7 @@ void PlsStep::fit_model(const Context& context, const Inputs& in, MatrixView y, 
   if (in.has("sample_weight")) check_finite(context, x, "X");
   PlsFit fit = std::move(fit_pls(context, std::move(options), factors)[0]);
   if (!moments_are_usable(fit)) check_finite(context, x, "X");
+  check_not_tiny(fit.x_mean, fit.x_squares);
 
   for (Index r = 0; r < y.cols; ++r) {
     if (fit.y_scale[r] > 0) continue;

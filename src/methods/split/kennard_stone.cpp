@@ -6,7 +6,9 @@
 namespace overtone {
 namespace {
 
-constexpr const char* kShareOfSamples = "The share of samples left for testing, rounded up.";
+constexpr const char* kShareOfSamples =
+    "The share of samples left for testing, rounded up. With groups it is still a share of the "
+    "samples, which whole groups meet only roughly.";
 
 struct Spanning : DistanceSplitter {
   /// Units are picked until they hold enough rows.

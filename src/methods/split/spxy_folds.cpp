@@ -2,6 +2,7 @@
 
 #include "methods/shared/classes.h"
 #include "methods/shared/distance_splitter.h"
+#include "methods/shared/idle_options.h"
 #include "overtone/folds.h"
 
 namespace overtone {
@@ -20,6 +21,7 @@ struct SpxyFolds final : DistanceSplitter {
       const Index wanted = training_count(test_size, count, units.name, 2);
       return single_split(units, spanning_units(context, in, units, wanted), Part::kTrain);
     }
+    warn_if_set(context, *this, {"test_size"}, "unless n_splits is 1");
     settle_fold_count(n_splits, n_splits, count, units.name);
     const SelectionWork work{.picks = count, .sets = n_splits};
     const Indices picks = select(context, in, units, work, [&](HeldPoints& points) {

@@ -3,12 +3,12 @@
 #include <limits>
 
 #include "core/random.h"
+#include "core/real.h"
 #include "core/statistics.h"
 #include "methods/shared/bins.h"
 #include "methods/shared/classes.h"
 #include "methods/shared/splits.h"
 #include "overtone/folds.h"
-#include "core/real.h"
 
 namespace overtone {
 namespace {

@@ -104,12 +104,13 @@ inline void reweight(ReweightedLanes& batch) {
   const double* const pulls = batch.pulls;
   double* const residuals = batch.residuals;
   Tangent z = batch.rule == WeightRule::kIasls ? eliminate<true>(batch) : eliminate<false>(batch);
+  const Lanes limit = load(batch.negative_below);
   Lanes count = {}, sum = {}, squares = {};
   for (Index j = batch.channels - 1; j >= 0; --j) {
     const Lanes residual = at(spectra, j) - z.level;
     put(residuals, j, residual);
     const Lanes below = lesser(residual, Lanes{});
-    count = residual < 0 ? count + 1 : count;
+    count = residual < limit ? count + 1 : count;
     sum -= below;
     squares += below * below;
     z.step_back(at(residuals, j - 1), at(couplings, j - 1), at(pulls, j - 1));
@@ -120,7 +121,7 @@ inline void reweight(ReweightedLanes& batch) {
   if (batch.rule == WeightRule::kAirpls) {
     const Lanes rate = -load(batch.sharpness) / greater(sum, broadcast(1e-300));
     replace_weights(batch,
-                    [&](Lanes d) { return d < 0 ? exp(rate * lesser(d, Lanes{})) : Lanes{}; });
+                    [&](Lanes d) { return d < limit ? exp(rate * lesser(d, Lanes{})) : Lanes{}; });
   } else if (batch.rule == WeightRule::kArpls) {
     const Lanes depth = sum / count;
     const Lanes variance = greater((squares - sum * depth) / (count - 1), broadcast(1e-300));
