@@ -167,8 +167,11 @@ class Splitter(_OnGivenSamples):
         return ((split["train"], split["test"]) for split in splits)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """How many splits `split` gives."""
-        return int(getattr(self, "n_splits", 1))
+        """How many splits `split` gives. The default is lower only if X is given and small."""
+        count = getattr(self, "n_splits", 1)
+        if count is None:
+            return 5 if X is None else len(list(self.split(X, y, groups)))
+        return int(count)
 
 
 @dataclass(frozen=True, eq=False)

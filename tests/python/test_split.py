@@ -380,3 +380,12 @@ def test_shuffling_binned_group_folds(tecator):
     by_chance = np.random.default_rng(0).permutation(108)[groups] % 5
     balances = [unevenness(pd.crosstab(ids, bins).to_numpy()) for ids in (first, by_chance)]
     assert balances[0] < balances[1] / 2
+
+
+@pytest.mark.parametrize("name", ["split_spxy_fold", "split_spxy_g_fold", "split_bsgk"])
+def test_the_default_fold_count_suits_a_small_set(name, tecator):
+    data = tecator.X[:12], tecator.reference("fat")[:12], np.arange(12) % 3
+    assert_equal(list(ot.create(name).split(*data)), list(ot.create(name, n_splits=3).split(*data)))
+    assert ot.create(name).get_n_splits(*data) == 3
+    with pytest.raises(ValueError, match="cannot make 5 folds from 3 group"):
+        ot.create(name, n_splits=5).split(*data)

@@ -147,6 +147,8 @@ CASES = {
         ]
     ),
     "pp_despike": Case(
-        peers=[Peer("numpy", lambda data: partial(_numpy_despike, data.X))], signal="raman"
+        {"max_width": 1},
+        [Peer("numpy", lambda data: partial(_numpy_despike, data.X))],
+        signal="raman",
     ),
 }

@@ -42,6 +42,9 @@ ParameterInfo& declare_test_size(Declaration<Method>& m, const char* help) {
   return m.parameter("test_size", &Method::test_size, help).strictly_between(0, 1);
 }
 
+inline constexpr Index kUsualSplits = 5;
+inline constexpr const char* kSplitsHelp =
+    "The number of folds; none means 5, or fewer for a small set.";
 inline constexpr const char* kShareOfUnits =
     "The share of samples, or of groups if there are any, left for testing, rounded up.";
 

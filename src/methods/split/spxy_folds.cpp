@@ -9,7 +9,7 @@ namespace overtone {
 namespace {
 
 struct SpxyFolds final : DistanceSplitter {
-  Index n_splits = 5;
+  std::optional<Index> n_splits;
 
   SpxyFolds() { y_metric = "euclidean"; }
 
@@ -22,16 +22,16 @@ struct SpxyFolds final : DistanceSplitter {
       return single_split(units, spanning_units(context, in, units, wanted), Part::kTrain);
     }
     warn_if_set(context, *this, {"test_size"}, "unless n_splits is 1");
-    settle_fold_count(n_splits, n_splits, count, units.name);
-    const SelectionWork work{.picks = count, .sets = n_splits};
+    const Index folds = settle_fold_count(n_splits.value_or(0), kUsualSplits, count, units.name);
+    const SelectionWork work{.picks = count, .sets = folds};
     const Indices picks = select(context, in, units, work, [&](HeldPoints& points) {
-      Indices seeds = remotest_rows(context, points, n_splits);
+      Indices seeds = remotest_rows(context, points, folds);
       std::ranges::reverse(seeds);
-      return max_min_order(context, points, std::move(seeds), n_splits, count);
+      return max_min_order(context, points, std::move(seeds), folds, count);
     });
     Indices fold_of_unit(count);
-    for (Index t = 0; t < count; ++t) fold_of_unit[picks[t]] = t % n_splits;
-    return fold_splits(units, fold_of_unit, n_splits);
+    for (Index t = 0; t < count; ++t) fold_of_unit[picks[t]] = t % folds;
+    return fold_splits(units, fold_of_unit, folds);
   }
 };
 
@@ -44,7 +44,7 @@ void declare_spxy_folds(Registry& registry) {
       "samples with the greatest mean distance start the folds, the most remote going to the last. "
       "The folds then take turns to pick the sample farthest from their own. Groups are picked "
       "whole, by their means.");
-  plain.parameter("n_splits", &SpxyFolds::n_splits, "The number of folds.").at_least(2);
+  plain.parameter("n_splits", &SpxyFolds::n_splits, kSplitsHelp).at_least(2);
   declare_joint_distance(plain);
   declare_splitter(plain);
 
@@ -54,8 +54,9 @@ void declare_spxy_folds(Registry& registry) {
       "holds classes. It balances the number of groups, not of samples. Without groups, each "
       "sample is one.");
   grouped
-      .parameter("n_splits", &SpxyFolds::n_splits,
-                 "The number of folds. 1 gives the single split of split_spxy on the groups.")
+      .parameter(
+          "n_splits", &SpxyFolds::n_splits,
+          text(kSplitsHelp, " 1 gives the single split of split_spxy on the groups.").c_str())
       .at_least(1);
   grouped.parameter("aggregation", &SpxyFolds::aggregation, "What stands for a group.")
       .one_of({"mean", "median"});

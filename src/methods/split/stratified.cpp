@@ -160,12 +160,13 @@ Indices deal_evenly(const Units& units, const Units& bins, const BinCounts& coun
 }
 
 struct BinnedStratifiedGroupKFold final : Stratified {
-  Index n_splits = 5;
+  std::optional<Index> n_splits;
   bool shuffle = false;
 
   List split(const Context& context, const Inputs& in) const {
     const Units units(in);
-    settle_fold_count(n_splits, n_splits, units.count(), units.name);
+    const Index folds =
+        settle_fold_count(n_splits.value_or(0), kUsualSplits, units.count(), units.name);
     check_classes_can_be_split(in);
     const Units bins = strata(in, column_of(in.y(), 0));
     const BinCounts counts(units, bins);
@@ -181,7 +182,7 @@ struct BinnedStratifiedGroupKFold final : Stratified {
     }
     Indices order = ascending_order(negated_variances);
     for (Index& place : order) place = listed[place];
-    return fold_splits(units, deal_evenly(units, bins, counts, order, n_splits), n_splits);
+    return fold_splits(units, deal_evenly(units, bins, counts, order, folds), folds);
   }
 };
 
@@ -215,7 +216,7 @@ void declare_stratified(Registry& registry) {
       "Folds that keep groups whole and share each bin of y as evenly as they can. Groups are "
       "placed one by one, those most unevenly spread over the bins first; ties go to the fold with "
       "the fewest samples. Without groups, each sample is one. It does not read the spectra.");
-  folds.parameter("n_splits", &Folds::n_splits, "The number of folds.").at_least(2);
+  folds.parameter("n_splits", &Folds::n_splits, kSplitsHelp).at_least(2);
   declare_bins(folds);
   folds.parameter("shuffle", &Folds::shuffle, "Place equally uneven groups in random order.");
   folds.is_random();
