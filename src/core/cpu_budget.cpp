@@ -9,6 +9,7 @@
 #include <fstream>
 #include <thread>
 
+#include "core/control_groups.h"
 #include "overtone/context.h"
 #include "overtone/error.h"
 
@@ -42,17 +43,8 @@ int affinity_count() {
 
 int cgroup_cpu_quota(const std::filesystem::path& membership, const std::filesystem::path& mount) {
   int cores = 0;
-  std::ifstream lines(membership);
-  // Each line is "id:controllers:path"; version 2 leaves the controllers empty.
-  for (std::string id, controllers, path; std::getline(lines, id, ':') &&
-                                          std::getline(lines, controllers, ':') &&
-                                          std::getline(lines, path);) {
-    std::filesystem::path group = mount / controllers;
+  for (const auto& group : control_groups(membership, mount)) {
     cores = tighter(cores, quota_in(group));
-    for (const auto& part : std::filesystem::path(path).relative_path()) {
-      group /= part;
-      cores = tighter(cores, quota_in(group));
-    }
   }
   return cores;
 }

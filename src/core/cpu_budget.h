@@ -4,8 +4,7 @@
 
 namespace overtone {
 
-/// The tightest CPU quota, in whole cores, on the control groups listed in `membership`
-/// (/proc/self/cgroup) and their ancestors under `mount` (/sys/fs/cgroup). Zero if there is none.
+/// The tightest quota, in whole cores, of the control groups (see control_groups.h); zero if none.
 int cgroup_cpu_quota(const std::filesystem::path& membership, const std::filesystem::path& mount);
 
 }  // namespace overtone

@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "core/memory_budget.h"
 #include "overtone/error.h"
 
 namespace overtone {
@@ -45,6 +46,9 @@ Matrix Matrix::unset(Index rows, Index cols) {
   constexpr Index kMostElements = std::numeric_limits<Index>::max() / 16;
   require(rows >= 0 && cols >= 0 && (cols == 0 || rows <= kMostElements / cols),
           "a matrix cannot be ", rows, " x ", cols);
+  if (rows * cols > Index{1} << 27) {
+    require_memory(static_cast<double>(rows * cols), text("a matrix of ", rows, " x ", cols));
+  }
   return {rows, cols, Storage(rows * cols)};
 }
 

@@ -1,11 +1,13 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
 #include "core/cpu_budget.h"
+#include "core/memory_budget.h"
 #include "core/parallel.h"
 #include "core/random.h"
 #include "core/statistics.h"
@@ -95,7 +97,7 @@ TEST(Pool, StopsWhenCancelled) {
   EXPECT_LE(done, 10);
 }
 
-TEST(CpuBudget, TakesTheTightestQuotaOfEitherCgroupVersion) {
+TEST(Budgets, TakeTheTightestLimitOfEitherCgroupVersion) {
   const auto root =
       std::filesystem::path(::testing::TempDir()) / text("overtone-cgroup-", getpid());
   const auto write = [&](const char* name, const char* content) {
@@ -111,6 +113,10 @@ TEST(CpuBudget, TakesTheTightestQuotaOfEitherCgroupVersion) {
   write("cpu,cpuacct/job/cpu.cfs_quota_us", "50000\n");
   write("cpu,cpuacct/job/cpu.cfs_period_us", "100000\n");
   EXPECT_EQ(cgroup_cpu_quota(root / "one", root), 1);
+  write("outer/inner/memory.max", "max\n");
+  EXPECT_EQ(cgroup_memory_limit(root / "two", root), INFINITY);
+  write("outer/memory.max", "4000000000\n");
+  EXPECT_EQ(cgroup_memory_limit(root / "two", root), 4e9);
   std::filesystem::remove_all(root);
 }
 
