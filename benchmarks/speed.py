@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from timings import calibration, fits, jax_race, machine, methods, selection, steps, subsets
+from timings import calibration, fits, jax_race, machine, methods, models, selection, steps, subsets
 from timings.report import Report
 
 
@@ -26,6 +26,8 @@ def sections(whole_search: bool, choice: steps.Choice) -> dict[str, Callable[[Re
         "growth": calibration.growth,
         "selection": selection.max_min_selection,
         "gpu-calibrate": calibration.on_gpu,
+        "gpu-models": partial(models.on_gpu, names=choice.names),
+        "models": partial(models.on_one_core, names=choice.names),
         "steps": partial(steps.on_one_core, choice=choice),
         "subsets": subsets.on_one_core,
         "gpu-subsets": subsets.on_gpu,
@@ -50,11 +52,11 @@ def main() -> int:
         action="store_true",
         help="time all of scikit-learn's nested search, not one preprocessing for each core",
     )
-    parser.add_argument("--steps", nargs="+", metavar="NAME", help="time only these steps")
+    parser.add_argument("--methods", nargs="+", metavar="NAME", help="of the steps and models")
     parser.add_argument("--rows", nargs="+", type=int, default=steps.ROWS, help="for the steps")
     options = parser.parse_args()
 
-    choice = steps.Choice(options.steps, options.rows)
+    choice = steps.Choice(options.methods, options.rows)
     report = Report(machine.describe())
     for name, section in sections(options.whole_search, choice).items():
         if options.only and name not in options.only:

@@ -1,4 +1,4 @@
-"""Every registered method that `steps` does not time, at its declaration's example settings."""
+"""Every registered method that is no step or model, at its declaration's example settings."""
 
 import inspect
 import warnings
@@ -11,11 +11,10 @@ import numpy as np
 import overtone as ot
 from overtone._native import core
 
-from . import machine
+from . import machine, models, steps
 from .clock import timed
 from .data import simulate
 from .report import Report, duration
-from .steps import FAMILIES
 
 _ROWS = 1000
 # The declarations' examples are written for this many.
@@ -54,7 +53,7 @@ def _seconds(method: Callable[..., Any], inputs: dict[str, Any]) -> float:
 def every_method(report: Report) -> None:
     report.table("Other methods", f"{_ROWS:,} x {_CHANNELS} on one core, called from Python.")
     for name in ot.methods():
-        if core.method_info(name)["family"] in FAMILIES:
+        if core.method_info(name)["family"] in steps.FAMILIES + models.FAMILIES:
             continue
         with report.guard(name), machine.threads(1), warnings.catch_warnings():
             warnings.simplefilter("ignore", ot.OvertoneWarning)
