@@ -30,6 +30,8 @@ struct CalibrationOptions {
   /// Lines for Pipeline::parse, weighed against each other. "usual", the default, and "wide" stand
   /// for the search's own.
   Names preprocess;
+  /// Leaves out kernel and local models.
+  bool linear_only = false;
 };
 
 /// One entry for each spectrum.

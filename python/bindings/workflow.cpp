@@ -56,7 +56,8 @@ Calibration search(nb::object settings, const nb::dict& arrays, const nb::dict& 
                                    .repeats = named.at("repeats").as<Index>(),
                                    .axis_unit = named.at("axis_unit").as<std::string>(),
                                    .signal = named.at("signal").as<std::string>(),
-                                   .preprocess = named.at("preprocess").as<Names>()};
+                                   .preprocess = named.at("preprocess").as<Names>(),
+                                   .linear_only = named.at("linear_only").as<bool>()};
   return Call(std::move(settings)).run([&](const Context& context) {
     return calibrate(context, inputs, options);
   });

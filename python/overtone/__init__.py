@@ -3,7 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from ._calibration import Assessment, Calibration, Recipe, Suspect, calibrate
+from ._calibrate import calibrate
+from ._calibration import Assessment, Calibration, Recipe, Suspect
 from ._call import KernelCall, OvertoneWarning, trace
 from ._native import DeviceError, __version__
 from ._registry import create, describe, load, methods

@@ -31,6 +31,7 @@ def register(add_command: AddCommand) -> None:
         help="such as 'snv | detrend'; 'usual' (the default) and 'wide' are the search's own sets; "
         "give it several times to weigh several",
     )
+    add("--linear-only", action="store_true", help="try no kernel or local models")
     add(
         "--strategy",
         choices=["blend", "best"],
@@ -67,6 +68,7 @@ def _run(args: argparse.Namespace) -> None:
         test,
         resample=args.resample,
         preprocess=lines or None,
+        linear_only=args.linear_only,
         strategy=args.strategy,
         folds=args.folds,
         repeats=args.repeats,
