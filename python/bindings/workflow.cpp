@@ -1,8 +1,8 @@
+#include "workflow.h"
+
 #include <nanobind/stl/string.h>
 
 #include "bindings.h"
-#include "call.h"
-#include "overtone/calibration.h"
 #include "overtone/validation.h"
 
 namespace overtone::python {
@@ -48,29 +48,10 @@ nb::object statistics(const Array<double, 1>& reference, const Array<double, 1>&
 
 Calibration search(nb::object settings, const nb::dict& arrays, const nb::dict& given) {
   const Inputs inputs = to_inputs(arrays);
-  const Value tree = to_value(given);
-  const Record& named = tree.record();
-  const CalibrationOptions options{.strategy = named.at("strategy").as<std::string>(),
-                                   .folds = named.at("folds").as<Index>(),
-                                   .max_components = named.at("max_components").as<Index>(),
-                                   .repeats = named.at("repeats").as<Index>(),
-                                   .axis_unit = named.at("axis_unit").as<std::string>(),
-                                   .signal = named.at("signal").as<std::string>(),
-                                   .preprocess = named.at("preprocess").as<Names>(),
-                                   .linear_only = named.at("linear_only").as<bool>()};
+  const CalibrationOptions options = to_options(given);
   return Call(std::move(settings)).run([&](const Context& context) {
     return calibrate(context, inputs, options);
   });
-}
-
-nb::object conform(const Calibration& model, nb::object settings, const nb::dict& arrays,
-                   std::string axis_unit, std::string signal, bool resample) {
-  const Inputs inputs = to_inputs(arrays);
-  const Span axis = inputs.wavelengths();
-  const Measurement given{{axis.begin(), axis.end()}, std::move(axis_unit), std::move(signal)};
-  return to_python(Call(std::move(settings)).run([&](const Context& context) {
-    return Value(model.conform(context, inputs.X(), given, resample));
-  }));
 }
 
 nb::object predict(const Calibration& model, nb::object settings, const Array<double, 2>& x) {
@@ -96,6 +77,19 @@ nb::object assess(const Calibration& model, nb::object settings, const Array<dou
 
 }  // namespace
 
+CalibrationOptions to_options(const nb::dict& given) {
+  const Value tree = to_value(given);
+  const Record& named = tree.record();
+  return {.strategy = named.at("strategy").as<std::string>(),
+          .folds = named.at("folds").as<Index>(),
+          .max_components = named.at("max_components").as<Index>(),
+          .repeats = named.at("repeats").as<Index>(),
+          .axis_unit = named.at("axis_unit").as<std::string>(),
+          .signal = named.at("signal").as<std::string>(),
+          .preprocess = named.at("preprocess").as<Names>(),
+          .linear_only = named.at("linear_only").as<bool>()};
+}
+
 void bind_workflow(nb::module_& module) {
   module.def("random_folds", [](const nb::dict& arrays, Index folds, std::uint64_t seed) {
     return to_python(fold_ids(arrays, folds, seed));
@@ -109,7 +103,7 @@ void bind_workflow(nb::module_& module) {
       .def_static("restore",
                   [](const nb::dict& stored) { return Calibration::restore(to_value(stored)); })
       .def("store", [](const Calibration& model) { return to_python(model.store()); })
-      .def("conform", &conform)
+      .def("conform", &conform<Calibration>)
       .def("predict", &predict)
       .def("assess", &assess);
 }

@@ -1,17 +1,17 @@
 """The result of the calibration search."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays
-from ._arrays import Flags, Floats, Integers
+from ._arrays import Flags, Floats
 from ._call import Settings
-from ._measured import Measured, measured
 from ._native import core
+from ._searched import Recipe as Recipe
+from ._searched import Searched
+from ._searched import Suspect as Suspect
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,35 +32,7 @@ class Assessment:
     q_limit: float
 
 
-@dataclass(frozen=True, eq=False)
-class Recipe:
-    """One candidate of the search: PLS on columns `start` to `end` - 1 after `preprocessing`.
-
-    `rmsecv` chose among the recipes and is therefore optimistic. `curve` holds it for every
-    component count from zero. `weight` is the recipe's share of the model.
-    """
-
-    preprocessing: str
-    start: int
-    end: int
-    first_wavelength: float | None
-    last_wavelength: float | None
-    n_components: int
-    rmsecv: float
-    weight: float
-    curve: Floats
-
-
-@dataclass(frozen=True)
-class Suspect:
-    """A calibration sample that deserves a second look. `row` counts from zero."""
-
-    row: int
-    id: str
-    reason: str
-
-
-class Calibration:
+class Calibration(Searched):
     """A finished model with the evidence for it, as `calibrate` and `load` return it.
 
     Attributes
@@ -100,64 +72,29 @@ max_components, random_state
     """
 
     def __init__(self, stored: dict[str, Any]) -> None:
-        self._model = core.Calibration.restore(stored)
-        stored = self._model.store()
-        summary, metadata = stored["summary"], stored["metadata"]
+        super().__init__(core.Calibration.restore(stored))
+
+    def _read(self, stored: dict[str, Any]) -> None:
+        super()._read(stored)
+        summary = stored["summary"]
         self.expected_rmse: float = summary["expected_rmse"]
         self.plain_rmse: float = summary["plain_rmse"]
         self.mean_rmse: float = summary["mean_rmse"]
         self.repeat_rmse: Floats = summary["repeat_rmse"]
         self.blocking_penalty: float = summary["blocking_penalty"]
-        self.predictable: bool = summary["predictable"]
-        self.notes: list[str] = summary["notes"]
         self.reference: Floats = summary["reference"]
         self.held_out: Floats = summary["held_out"]
         self.plain_held_out: Floats = summary["plain_held_out"]
         self.held_out_t2: Floats = summary["held_out_t2"]
         self.held_out_q: Floats = summary["held_out_q"]
-        self.fold_ids: Integers = summary["fold_ids"]
-        self.duplicates: int = summary["duplicates"]
-        self.strategy: str = summary["strategy"]
-        self.max_components: int = summary["max_components"]
-        self.random_state: int = summary["seed"]
-        self.n_features: int = stored["n_features"]
-        self.wavelengths: Floats | None = stored["wavelengths"]
-        self.axis_unit: str | None = stored["axis_unit"] or None
-        self.signal: str | None = stored["signal"] or None
         self.intercept: float = stored["intercept"]
         self.mean_spectrum: Floats = stored["domain"]["mean"]
-        branches = {branch["line"] or "raw": branch for branch in stored["branches"]}
-        self.coefficients: dict[str, Floats] = {k: b["coefficients"] for k, b in branches.items()}
-        self.coefficient_axes: dict[str, Floats | None] = {
-            name: branch["axis"] if len(branch["axis"]) else None
-            for name, branch in branches.items()
-        }
-        self.preprocess: list[str] | None = summary["preprocess"] or None
-        self.left_out: Integers = summary["left_out"]
-        self._candidates: int = summary["candidates"]
-        self.target: str | None = metadata.get("target")
-        self.groups: list[str] | None = metadata.get("groups")
-        self.ids: list[str] = metadata.get("ids") or [
-            str(row + 1) for row in range(len(self.reference))
-        ]
-        self.recipes = [
-            Recipe(*(recipe[field.name] for field in fields(Recipe)))
-            for recipe in summary["recipes"]
-        ]
-        self.suspects = [
-            Suspect(found["row"], self.ids[found["row"]], found["reason"])
-            for found in summary["suspects"]
-        ]
-        self._known = Measured(np.empty(0), self.wavelengths, "", metadata.get("columns"))
 
     def __repr__(self) -> str:
         return (
             f"<Calibration of {self.target or 'y'} on {len(self.reference)} samples: "
             f"expected RMSE {self.expected_rmse:.4g}, plain PLS {self.plain_rmse:.4g}>"
         )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._model.store(),)
 
     def predict(
         self,
@@ -212,13 +149,3 @@ max_components, random_state
         from .report import write_report
 
         write_report(path, self, test=test, unit=unit)
-
-    def _conformed(
-        self, X: Any, wavelengths: Any, axis_unit: str | None, signal: str | None, resample: bool
-    ) -> Floats:
-        given = measured(X, wavelengths, axis_unit, self._known)
-        inputs = _arrays.named_inputs(X=given.X, wavelengths=given.wavelengths)
-        resampled: Floats | None = self._model.conform(
-            Settings(), inputs, given.axis_unit, signal or "", bool(resample)
-        )
-        return given.X if resampled is None else resampled

@@ -1,108 +1,18 @@
 #include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "core/checks.h"
 #include "core/statistics.h"
 #include "workflow/calibration_parts.h"
 #include "workflow/findings.h"
+#include "workflow/measurement.h"
 #include "workflow/replicates.h"
 
 namespace overtone {
 namespace {
 
-constexpr Index kMostFolds = 20;
-constexpr Index kMostRepeats = 100;
-constexpr Index kMostLines = 1000;
-
-void check_request(const Context& context, const Inputs& inputs,
-                   const CalibrationOptions& options) {
-  require(options.strategy == "blend" || options.strategy == "best",
-          "strategy must be one of blend, best; got '", options.strategy, "'");
-  require(options.folds == 0 || (options.folds >= 3 && options.folds <= kMostFolds),
-          "folds must be from 3 to ", kMostFolds, "; got ", options.folds);
-  require(options.max_components >= 1, "max_components must be at least 1; got ",
-          options.max_components);
-  require(options.repeats >= 1 && options.repeats <= kMostRepeats, "repeats must be from 1 to ",
-          kMostRepeats, "; got ", options.repeats);
-  require(std::ssize(options.preprocess) <= kMostLines, "preprocess may have at most ", kMostLines,
-          " lines; got ", options.preprocess.size());
-  require(inputs.y().cols == 1, "calibration takes one response; y has ", inputs.y().cols,
-          " columns");
-  require(!inputs.has("sample_weight"), "calibration does not take sample weights");
-  check_inputs(context, inputs, true);
-}
-
 Vector errors_of(Vector predicted, Span y) {
   for (std::size_t i = 0; i < y.size(); ++i) predicted[i] -= y[i];
   return predicted;
-}
-
-Branch empty_branch(const Recipe& recipe) {
-  const Pipeline& start = recipe.preparation->start();
-  Branch branch{Pipeline(), Vector(recipe.model.coefficients.size(), 0.0), start.line()};
-  for (const auto& step : start.steps()) {
-    if (!acts_on_training_only(*step)) branch.steps.add(restore_step(step->store()));
-  }
-  return branch;
-}
-
-void blend_recipes(const Search& search, Calibration::Parts& parts) {
-  std::vector<Branch>& branches = parts.branches;
-  for (const Recipe& recipe : search.recipes()) {
-    if (recipe.weight == 0) continue;
-    auto branch = std::ranges::find(branches, recipe.preparation->start().line(), &Branch::line);
-    if (branch == branches.end()) branch = branches.insert(branch, empty_branch(recipe));
-    for (std::size_t j = 0; j < branch->coefficients.size(); ++j)
-      branch->coefficients[j] += recipe.weight * recipe.model.coefficients[j];
-    parts.intercept += recipe.weight * recipe.model.intercept;
-  }
-}
-
-/// Plain PLS without each fold, and then on all the samples. The domain is judged on raw spectra,
-/// because preprocessing hides the very faults it should catch.
-std::vector<PlsFit> raw_models(const Context& context, const Inputs& inputs, const Search& search) {
-  const Indices& ids = search.repeats()[0].fold_ids();
-  std::vector<Split> splits(code_count(ids) + 1);
-  for (Index fold = 0; fold + 1 < std::ssize(splits); ++fold) splits[fold].held_out = {fold};
-  return fit_pls(context, {.x = inputs.X(),
-                           .y = inputs.y(),
-                           .plan = FoldPlan::from_ids(ids, std::move(splits)),
-                           .components = search.most_components(),
-                           .tolerance = kSearchTolerance});
-}
-
-/// The best first, and last any that is only there for comparison.
-List describe_recipes(const Search& search) {
-  Vector errors;
-  for (const Recipe& recipe : search.recipes()) errors.push_back(recipe.rmse());
-  if (search.candidates().size() < errors.size()) errors[0] = INFINITY;
-  List out;
-  for (const Index i : ascending_order(errors)) {
-    const Recipe& recipe = search.recipes()[i];
-    const Preparation& preparation = *recipe.preparation;
-    const Span axis = preparation.axis();
-    const auto position = [&](Index j) { return axis.empty() ? Value() : Value(axis[j]); };
-    out.emplace_back(Record{{"preprocessing", preparation.steps().line()},
-                            {"start", recipe.region.first},
-                            {"end", recipe.region.last},
-                            {"first_wavelength", position(recipe.region.first)},
-                            {"last_wavelength", position(recipe.region.last - 1)},
-                            {"n_components", recipe.components},
-                            {"rmsecv", recipe.rmse()},
-                            {"weight", recipe.weight},
-                            {"curve", recipe.curve}});
-  }
-  return out;
-}
-
-Indices rows_left_out(const Search& search) {
-  std::set<Index> rows;
-  for (const Recipe& recipe : search.recipes()) {
-    const Indices& own = recipe.preparation->left_out();
-    if (recipe.weight > 0) rows.insert(own.begin(), own.end());
-  }
-  return {rows.begin(), rows.end()};
 }
 
 /// The outer loop's errors, pooled over the repeats, and the verdict on them.
@@ -153,17 +63,16 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
                       const CalibrationOptions& options) {
   check_request(context, inputs, options);
   const Search search(context, inputs, options);
-  const Span axis = inputs.wavelengths();
   const Vector y = column_of(inputs.y(), 0);
   Calibration::Parts parts;
   parts.n_features = inputs.X().cols;
-  parts.measurement.wavelengths.assign(axis.begin(), axis.end());
-  parts.measurement.axis_unit = options.axis_unit;
-  parts.measurement.signal = options.signal;
-  blend_recipes(search, parts);
+  parts.measurement = measurement_of(inputs, options);
+  for (const Recipe& recipe : search.recipes()) {
+    if (recipe.weight > 0) parts.branches.add(*recipe.preparation, recipe.weight, recipe.model);
+  }
 
   const NestedFolds& folds = search.repeats()[0];
-  const std::vector<PlsFit> models = raw_models(context, inputs, search);
+  const std::vector<PlsFit> models = search.plan().raw_models(context);
   const Index components =
       std::max({search.recipes()[0].components, search.best().components, Index{3}});
   const Distances held_out =
@@ -177,7 +86,7 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
     sizes.push_back(std::abs(errors[i]) / parts.domain.error_factor(held_out.t2[i]));
   parts.errors = HeldOutSizes::of(std::move(sizes), units.independent_count(errors));
 
-  Names notes = search.notes();
+  Names notes = search.plan().notes();
   Record& summary = parts.summary = summarise_errors(search, y, notes);
   check_order(context, inputs, search, summary, notes);
   if (const auto replicates = find_replicates(context, inputs, units)) notes.push_back(*replicates);
@@ -195,10 +104,10 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
   summary.set("held_out_t2", held_out.t2);
   summary.set("held_out_q", held_out.q);
   summary.set("suspects", find_suspects(errors, y, parts.domain, held_out));
-  summary.set("recipes", describe_recipes(search));
+  summary.set("recipes", describe_recipes(search.recipes(), search.plan().plain_is_candidate()));
   summary.set("candidates", std::ssize(search.candidates()));
   summary.set("preprocess", options.preprocess);
-  summary.set("left_out", rows_left_out(search));
+  summary.set("left_out", rows_left_out(search.recipes()));
   return Calibration(std::move(parts));
 }
 

@@ -35,22 +35,21 @@ double blend_weight(double least, double own, double power) {
   return own > least ? std::pow(least / own, power) : 1;
 }
 
-NestedFolds::NestedFolds(Indices fold_ids, double power)
-    : fold_ids_(std::move(fold_ids)), blends_(code_count(fold_ids_), Blend(power)) {
+FoldPlan nested_plan(const Indices& fold_ids) {
+  const Index folds = code_count(fold_ids);
   std::vector<Split> splits;
-  for (Index a = 0; a < folds(); ++a) {
-    for (Index b = a + 1; b < folds(); ++b) splits.push_back({.held_out = {a, b}, .bins = {b, a}});
+  for (Index a = 0; a < folds; ++a) {
+    for (Index b = a + 1; b < folds; ++b) splits.push_back({.held_out = {a, b}, .bins = {b, a}});
   }
-  for (Index a = 0; a < folds(); ++a) splits.push_back({.held_out = {a}});
+  for (Index a = 0; a < folds; ++a) splits.push_back({.held_out = {a}});
   splits.emplace_back();
-  plan_ = FoldPlan::from_ids(fold_ids_, std::move(splits));
+  return FoldPlan::from_ids(fold_ids, std::move(splits));
 }
 
-Index NestedFolds::fewest_training_rows() const {
-  Index fewest = plan_.rows();
-  for (Index s = 0; s < plan_.size(); ++s) fewest = std::min(fewest, plan_.train_count(s));
-  return fewest;
-}
+NestedFolds::NestedFolds(Indices fold_ids, double power)
+    : fold_ids_(std::move(fold_ids)),
+      plan_(nested_plan(fold_ids_)),
+      blends_(code_count(fold_ids_), Blend(power)) {}
 
 Trial NestedFolds::empty_trial(Index regions, Index curve_length) const {
   return {Matrix(regions, curve_length), Matrix(regions * folds(), curve_length),

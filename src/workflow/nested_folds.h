@@ -26,6 +26,9 @@ class Blend {
   Vector sums_;
 };
 
+/// Splits that hold out each pair of folds, then each single fold, and then none.
+FoldPlan nested_plan(const Indices& fold_ids);
+
 /// What the recipes of one preparation gave on one partition.
 struct Trial {
   /// For each region: sums of squared K-fold errors, from zero components up.
@@ -49,9 +52,7 @@ class NestedFolds {
   NestedFolds(Indices fold_ids, double power);
 
   const Indices& fold_ids() const { return fold_ids_; }
-  /// The pairs, then the single folds, then a split that trains on every row.
   const FoldPlan& plan() const { return plan_; }
-  Index fewest_training_rows() const;
 
   /// Tries the recipes of one preparation, posed on `plan`.
   Trial try_regions(PlsBatch& batch, const std::vector<Region>& regions) const;

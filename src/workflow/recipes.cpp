@@ -56,10 +56,11 @@ MatrixView Preparation::apply(const Context& context, Matrix& buffer) const {
   return buffer;
 }
 
-LinearModel Preparation::fold_back(const PlsFit& fit, Index components, Region region) const {
+LinearModel Preparation::fold_back(const PlsFit& fit, Index components, Region region,
+                                   Index response) const {
   const Matrix coefficients = fit.coefficients(components);
-  LinearModel model{Vector(width_, 0.0), fit.intercepts(coefficients)[0]};
-  std::ranges::copy(coefficients.row(0), model.coefficients.begin() + region.first);
+  LinearModel model{Vector(width_, 0.0), fit.intercepts(coefficients)[response]};
+  std::ranges::copy(coefficients.row(response), model.coefficients.begin() + region.first);
   for (Index i = steps_.size(); i > start_.size(); --i)
     model = *fold(*steps_.steps()[i - 1], model);
   return model;

@@ -28,7 +28,8 @@ class Preparation {
   /// The steps up to the last that is not linear.
   const Pipeline& start() const { return start_; }
   /// Turns a model of one region of the result into a model of what `start` gives.
-  LinearModel fold_back(const PlsFit& fit, Index components, Region region) const;
+  LinearModel fold_back(const PlsFit& fit, Index components, Region region,
+                        Index response = 0) const;
 
  private:
   Pipeline steps_;

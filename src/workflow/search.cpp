@@ -2,179 +2,92 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
-#include "core/axis.h"
 #include "core/muted.h"
-#include "core/parallel.h"
 #include "core/statistics.h"
-#include "overtone/error.h"
 
 namespace overtone {
-namespace {
 
-constexpr Index kFewestSamples = 8;
-constexpr Index kFewestUnits = 3;
-constexpr Index kUsualFolds = 10;
-/// Below this many samples, choosing among regions fits noise more often than it helps.
-constexpr double kSmallSet = 30;
-
-bool is_small(const SampleFolds& samples) {
-  return samples.independent() < kSmallSet || samples.units().count() < kUsualFolds;
-}
-
-/// The fits of a small set are too brief to share among threads, and need little memory each.
-bool runs_side_by_side(const Context& context, MatrixView x) {
-  return x.size() <= Index{1} << 19 && context.device != Device::kCuda;
-}
-
-}  // namespace
-
-Search::Search(const Context& context, const Inputs& inputs, const CalibrationOptions& options)
-    : samples_(context, inputs) {
-  const double power = options.strategy == "best" ? INFINITY : kBlendPower;
-  components_ = std::min(options.max_components, inputs.X().cols);
-  plan_folds(context.seed, options, power);
-  list_preparations(context, inputs,
-                    options.preprocess.empty() ? Names{"usual"} : options.preprocess);
-  try_all(context, inputs.X());
-
-  const Recipe& winner = best();
+void weigh_recipes(std::span<Recipe> candidates, double power) {
+  const Recipe& winner = *std::ranges::min_element(candidates, {}, &Recipe::rmse);
   double total = 0;
-  for (Recipe& recipe : std::span(recipes_).last(candidates().size())) {
+  for (Recipe& recipe : candidates) {
     total += recipe.weight =
         &recipe == &winner ? 1 : blend_weight(winner.rmse(), recipe.rmse(), 2 * power);
   }
-  for (Recipe& recipe : recipes_) recipe.weight /= total;
+  for (Recipe& recipe : candidates) recipe.weight /= total;
+}
+
+List describe_recipes(std::span<const Recipe> recipes, bool plain_is_candidate) {
+  Vector errors;
+  for (const Recipe& recipe : recipes) errors.push_back(recipe.rmse());
+  if (!plain_is_candidate) errors[0] = INFINITY;
+  List out;
+  for (const Index i : ascending_order(errors)) {
+    const Recipe& recipe = recipes[i];
+    const Preparation& preparation = *recipe.preparation;
+    const Span axis = preparation.axis();
+    const auto position = [&](Index j) { return axis.empty() ? Value() : Value(axis[j]); };
+    out.emplace_back(Record{{"preprocessing", preparation.steps().line()},
+                            {"start", recipe.region.first},
+                            {"end", recipe.region.last},
+                            {"first_wavelength", position(recipe.region.first)},
+                            {"last_wavelength", position(recipe.region.last - 1)},
+                            {"n_components", recipe.components},
+                            {"rmsecv", recipe.rmse()},
+                            {"weight", recipe.weight},
+                            {"curve", recipe.curve}});
+  }
+  return out;
+}
+
+Indices rows_left_out(std::span<const Recipe> recipes) {
+  std::set<Index> rows;
+  for (const Recipe& recipe : recipes) {
+    const Indices& own = recipe.preparation->left_out();
+    if (recipe.weight > 0) rows.insert(own.begin(), own.end());
+  }
+  return {rows.begin(), rows.end()};
+}
+
+Search::Search(const Context& context, const Inputs& inputs, const CalibrationOptions& options)
+    : plan_(context, inputs, options) {
+  for (const Indices& ids : plan_.fold_ids()) repeats_.emplace_back(ids, plan_.power());
+  for (const Preparation& preparation : plan_.preparations()) {
+    first_recipe_.push_back(std::ssize(recipes_));
+    recipes_.resize(recipes_.size() + preparation.regions().size());
+  }
+  std::vector<std::vector<Trial>> trials(plan_.preparations().size());
+  const auto attempt = [&](Index number, Matrix& buffer) {
+    trials[number] = plan_.preparations()[number].steps().learns()
+                         ? try_learning(context, number)
+                         : try_fixed(context, number, buffer);
+  };
+  plan_.try_all(context, attempt, [&](Index number) {
+    const std::vector<Trial> own = std::move(trials[number]);
+    for (std::size_t r = 0; r < own.size(); ++r)
+      repeats_[r].take_in(own[r], number > 0 || plan_.plain_is_candidate());
+  });
+  weigh_recipes(std::span(recipes_).last(candidates().size()), plan_.power());
 }
 
 std::span<const Recipe> Search::candidates() const {
-  return std::span(recipes_).subspan(plain_is_candidate_ ? 0 : 1);
+  return std::span(recipes_).subspan(plan_.plain_is_candidate() ? 0 : 1);
 }
 
 const Recipe& Search::best() const {
   return *std::ranges::min_element(candidates(), {}, &Recipe::rmse);
 }
 
-void Search::plan_folds(std::uint64_t seed, const CalibrationOptions& options, double power) {
-  const Units& units = samples_.units();
-  const Index n = std::ssize(units.of_row);
-  require(n - samples_.copies() >= kFewestSamples, "calibration needs at least ", kFewestSamples,
-          " different samples; got ", n - samples_.copies());
-  require(units.count() >= kFewestUnits, "calibration needs at least ", kFewestUnits,
-          " groups; got ", units.count());
-  const Index folds = settle_fold_count(options.folds, kUsualFolds, units.count(), units.name);
-
-  const Index wanted = components_;
-  for (Index repeat = 0; repeat < options.repeats; ++repeat) {
-    repeats_.emplace_back(samples_.stratified(folds, seed + (repeat << 32)), power);
-    components_ = std::clamp<Index>(repeats_.back().fewest_training_rows() - 1, 1, components_);
-  }
-  if (const auto parted = samples_.parted_copy()) {
-    notes_.push_back(
-        text(samples_.copies(), " spectra are exact copies of one in another group, such as rows ",
-             parted->first + 1, " and ", parted->second + 1,
-             " (counting from 1). They make the expected error too small; remove them."));
-  }
-  if (is_small(samples_)) {
-    notes_.push_back(text("With only ", units.count(),
-                          units.count() < n - samples_.copies() ? " groups" : " samples",
-                          " the error estimate is rough. The search was shrunk to the whole axis, ",
-                          folds, " folds and at most ", components_, " components."));
-  } else if (components_ < wanted) {
-    notes_.push_back(text("The folds are large enough for at most ", components_, " components."));
-  }
-}
-
-Names Search::own_lines(const Inputs& inputs, bool wide, Inputs& seen) {
-  const Index p = inputs.X().cols;
-  const Span axis = inputs.wavelengths();
-  const bool ordered = p == 1 || axis.empty() || is_monotonic(axis);
-  const bool uneven = ordered && !axis.empty() && !even_step(axis);
-  Names lines = own_preprocessing(p, uneven, wide);
-  if (!ordered) {
-    notes_.emplace_back(
-        "The axis neither rises nor falls throughout, so derivatives take the channels in the "
-        "order given.");
-  } else if (lines != own_preprocessing(p, false, wide)) {
-    notes_.emplace_back(
-        "The axis is unevenly spaced, so spectra are resampled to an even one before each "
-        "derivative. The model does this itself.");
-  }
-  // Derivatives are per channel where they can be: PLS is indifferent to the factor, and then no
-  // unit overflows.
-  if (uneven) seen.set("wavelengths", axis);
-  return lines;
-}
-
-void Search::list_preparations(const Context& context, const Inputs& inputs, Names given) {
-  const bool wide = std::erase(given, "wide") > 0;
-  const bool usual = std::erase(given, "usual") > 0;
-  Inputs seen(inputs.X(), inputs.y());
-  Names lines = wide || usual ? own_lines(inputs, wide, seen) : Names();
-  const Index own = std::ssize(lines);
-  for (const std::string& line : given) {
-    const std::string spelled = Pipeline::parse(line).line();
-    if (std::ranges::count(lines, spelled) == 0) lines.push_back(spelled);
-  }
-  plain_is_candidate_ = std::ranges::count(lines, "") > 0;
-
-  const Span axis = inputs.wavelengths();
-  const bool with_regions = !is_small(samples_);
-  preparations_.emplace_back(context, Pipeline(), true, seen, axis,
-                             with_regions && plain_is_candidate_);
-  for (Index i = 0; i < std::ssize(lines); ++i) {
-    if (lines[i].empty()) continue;
-    preparations_.emplace_back(context, Pipeline::parse(lines[i]), i < own, i < own ? seen : inputs,
-                               axis, with_regions);
-  }
-}
-
-void Search::try_all(const Context& context, MatrixView x) {
-  const Index total = std::ssize(preparations_);
-  for (const Preparation& preparation : preparations_) {
-    first_recipe_.push_back(std::ssize(recipes_));
-    recipes_.resize(recipes_.size() + preparation.regions().size());
-  }
-  const Index threads = context.thread_count();
-  const bool together = runs_side_by_side(context, x) && repeats_.size() <= 5;
-  const auto learns = [](const Preparation& preparation) { return preparation.steps().learns(); };
-  std::vector<Matrix> buffers(total);
-  // Progress is only reported between rounds.
-  for (Index done = 0; done < total;) {
-    context.progress("searching", static_cast<double>(done) / static_cast<double>(total));
-    const auto next = preparations_.begin() + done;
-    const Index fixed = std::find_if(next, preparations_.end(), learns) - next;
-    std::vector<std::vector<Trial>> trials(
-        together && 4 * fixed >= threads ? std::min(fixed, threads) : 1);
-    parallel_for(context, std::ssize(trials), [&](Index i) {
-      trials[i] =
-          fixed > 0 ? try_fixed(context, done + i, buffers[i]) : try_learning(context, done);
-    });
-    for (const std::vector<Trial>& own : trials) {
-      for (std::size_t r = 0; r < own.size(); ++r) {
-        repeats_[r].take_in(own[r], done > 0 || plain_is_candidate_);
-      }
-      ++done;
-    }
-  }
-  context.progress("searching", 1);
-}
-
 std::vector<Trial> Search::try_fixed(const Context& context, Index number, Matrix& buffer) {
-  const Preparation& preparation = preparations_[number];
+  const Preparation& preparation = plan_.preparations()[number];
   const std::vector<Region>& regions = preparation.regions();
   const MatrixView x = preparation.apply(context, buffer);
   std::optional<PlsBatch> batch;
   std::vector<Trial> trials;
   for (const NestedFolds& repeat : repeats_) {
-    batch.emplace(
-        context, PlsProblem{.x = x,
-                            .y = preparation.inputs().y(),
-                            .plan = repeat.plan(),
-                            .components = components_,
-                            .tolerance = kSearchTolerance,
-                            .expected_variants = std::ssize(regions),
-                            .expected_problems = std::ssize(preparations_) * std::ssize(repeats_)});
+    batch.emplace(context, plan_.problem(preparation, x, repeat.plan()));
     trials.push_back(repeat.try_regions(*batch, regions));
   }
 
@@ -189,9 +102,9 @@ std::vector<Trial> Search::try_fixed(const Context& context, Index number, Matri
 }
 
 std::vector<Trial> Search::try_learning(const Context& context, Index number) {
-  const Preparation& preparation = preparations_[number];
+  const Preparation& preparation = plan_.preparations()[number];
   const Inputs& inputs = preparation.inputs();
-  const PlsProblem settings{.components = components_, .tolerance = kSearchTolerance};
+  const PlsProblem settings{.components = most_components(), .tolerance = kSearchTolerance};
   const Muted muted(context);
   const Refitting refitting(muted.context(), inputs, preparation.steps(), settings);
   std::vector<Trial> trials;
@@ -214,7 +127,7 @@ Recipe Search::make_recipe(const Preparation& preparation, Index region,
                            const std::vector<Trial>& trials, const PlsFit& fit) const {
   Recipe recipe{.preparation = &preparation, .region = preparation.regions()[region]};
   const auto tested = static_cast<double>(preparation.inputs().X().rows * std::ssize(trials));
-  for (Index a = 0; a <= components_; ++a) {
+  for (Index a = 0; a <= most_components(); ++a) {
     double squares = 0;
     for (const Trial& trial : trials) squares += trial.curves[region][a];
     recipe.curve.push_back(std::sqrt(squares / tested));

@@ -1,0 +1,180 @@
+#include "workflow/search_plan.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/axis.h"
+#include "core/checks.h"
+#include "core/parallel.h"
+#include "overtone/error.h"
+#include "workflow/nested_folds.h"
+
+namespace overtone {
+namespace {
+
+constexpr Index kMostFolds = 20;
+constexpr Index kMostRepeats = 100;
+constexpr Index kMostLines = 1000;
+constexpr Index kFewestSamples = 8;
+constexpr Index kFewestUnits = 3;
+constexpr Index kUsualFolds = 10;
+/// Below this many samples, choosing among regions fits noise more often than it helps.
+constexpr double kSmallSet = 30;
+
+bool is_small(const SampleFolds& samples) {
+  return samples.independent() < kSmallSet || samples.units().count() < kUsualFolds;
+}
+
+}  // namespace
+
+void check_request(const Context& context, const Inputs& inputs,
+                   const CalibrationOptions& options) {
+  require(options.strategy == "blend" || options.strategy == "best",
+          "strategy must be one of blend, best; got '", options.strategy, "'");
+  require(options.folds == 0 || (options.folds >= 3 && options.folds <= kMostFolds),
+          "folds must be from 3 to ", kMostFolds, "; got ", options.folds);
+  require(options.max_components >= 1, "max_components must be at least 1; got ",
+          options.max_components);
+  require(options.repeats >= 1 && options.repeats <= kMostRepeats, "repeats must be from 1 to ",
+          kMostRepeats, "; got ", options.repeats);
+  require(std::ssize(options.preprocess) <= kMostLines, "preprocess may have at most ", kMostLines,
+          " lines; got ", options.preprocess.size());
+  require(inputs.y().cols == 1, "calibration takes one response; y has ", inputs.y().cols,
+          " columns");
+  require(!inputs.has("sample_weight"), "calibration does not take sample weights");
+  check_inputs(context, inputs, true);
+}
+
+bool runs_side_by_side(const Context& context, MatrixView x) {
+  return x.size() <= Index{1} << 19 && context.device != Device::kCuda;
+}
+
+SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
+                       const CalibrationOptions& options)
+    : samples_(context, inputs),
+      components_(std::min(options.max_components, inputs.X().cols)),
+      power_(options.strategy == "best" ? INFINITY : kBlendPower) {
+  plan_folds(context.seed, options);
+  list_preparations(context, inputs,
+                    options.preprocess.empty() ? Names{"usual"} : options.preprocess);
+}
+
+void SearchPlan::plan_folds(std::uint64_t seed, const CalibrationOptions& options) {
+  const Units& units = samples_.units();
+  const Index n = std::ssize(units.of_row);
+  require(n - samples_.copies() >= kFewestSamples, "calibration needs at least ", kFewestSamples,
+          " different samples; got ", n - samples_.copies());
+  require(units.count() >= kFewestUnits, "calibration needs at least ", kFewestUnits,
+          " groups; got ", units.count());
+  const Index folds = settle_fold_count(options.folds, kUsualFolds, units.count(), units.name);
+
+  const Index wanted = components_;
+  for (Index repeat = 0; repeat < options.repeats; ++repeat) {
+    fold_ids_.push_back(samples_.stratified(folds, seed + (repeat << 32)));
+    const FoldPlan plan = nested_plan(fold_ids_.back());
+    for (Index s = 0; s < plan.size(); ++s)
+      components_ = std::clamp<Index>(plan.train_count(s) - 1, 1, components_);
+  }
+  if (const auto parted = samples_.parted_copy()) {
+    notes_.push_back(
+        text(samples_.copies(), " spectra are exact copies of one in another group, such as rows ",
+             parted->first + 1, " and ", parted->second + 1,
+             " (counting from 1). They make the expected error too small; remove them."));
+  }
+  if (is_small(samples_)) {
+    notes_.push_back(text("With only ", units.count(),
+                          units.count() < n - samples_.copies() ? " groups" : " samples",
+                          " the error estimate is rough. The search was shrunk to the whole axis, ",
+                          folds, " folds and at most ", components_, " components."));
+  } else if (components_ < wanted) {
+    notes_.push_back(text("The folds are large enough for at most ", components_, " components."));
+  }
+}
+
+Names SearchPlan::own_lines(const Inputs& inputs, bool wide, Inputs& seen) {
+  const Index p = inputs.X().cols;
+  const Span axis = inputs.wavelengths();
+  const bool ordered = p == 1 || axis.empty() || is_monotonic(axis);
+  const bool uneven = ordered && !axis.empty() && !even_step(axis);
+  Names lines = own_preprocessing(p, uneven, wide);
+  if (!ordered) {
+    notes_.emplace_back(
+        "The axis neither rises nor falls throughout, so derivatives take the channels in the "
+        "order given.");
+  } else if (lines != own_preprocessing(p, false, wide)) {
+    notes_.emplace_back(
+        "The axis is unevenly spaced, so spectra are resampled to an even one before each "
+        "derivative. The model does this itself.");
+  }
+  // Derivatives are per channel where they can be: PLS is indifferent to the factor, and then no
+  // unit overflows.
+  if (uneven) seen.set("wavelengths", axis);
+  return lines;
+}
+
+void SearchPlan::list_preparations(const Context& context, const Inputs& inputs, Names given) {
+  const bool wide = std::erase(given, "wide") > 0;
+  const bool usual = std::erase(given, "usual") > 0;
+  Inputs seen(inputs.X(), inputs.y());
+  Names lines = wide || usual ? own_lines(inputs, wide, seen) : Names();
+  const Index own = std::ssize(lines);
+  for (const std::string& line : given) {
+    const std::string spelled = Pipeline::parse(line).line();
+    if (std::ranges::count(lines, spelled) == 0) lines.push_back(spelled);
+  }
+  plain_is_candidate_ = std::ranges::count(lines, "") > 0;
+
+  const Span axis = inputs.wavelengths();
+  const bool with_regions = !is_small(samples_);
+  preparations_.emplace_back(context, Pipeline(), true, seen, axis,
+                             with_regions && plain_is_candidate_);
+  for (Index i = 0; i < std::ssize(lines); ++i) {
+    if (lines[i].empty()) continue;
+    preparations_.emplace_back(context, Pipeline::parse(lines[i]), i < own, i < own ? seen : inputs,
+                               axis, with_regions);
+  }
+}
+
+void SearchPlan::try_all(const Context& context, const std::function<void(Index, Matrix&)>& attempt,
+                         const std::function<void(Index)>& take_in) const {
+  const Index total = std::ssize(preparations_);
+  const Index threads = context.thread_count();
+  const bool together =
+      runs_side_by_side(context, preparations_[0].inputs().X()) && fold_ids_.size() <= 5;
+  const auto learns = [](const Preparation& preparation) { return preparation.steps().learns(); };
+  std::vector<Matrix> buffers(total);
+  // Progress is only reported between rounds.
+  for (Index done = 0; done < total;) {
+    context.progress("searching", static_cast<double>(done) / static_cast<double>(total));
+    const auto next = preparations_.begin() + done;
+    const Index fixed = std::find_if(next, preparations_.end(), learns) - next;
+    const Index round = together && 4 * fixed >= threads ? std::min(fixed, threads) : 1;
+    parallel_for(context, round, [&](Index i) { attempt(done + i, buffers[i]); });
+    for (const Index last = done + round; done < last; ++done) take_in(done);
+  }
+  context.progress("searching", 1);
+}
+
+PlsProblem SearchPlan::problem(const Preparation& preparation, MatrixView x,
+                               const FoldPlan& folds) const {
+  return {.x = x,
+          .y = preparation.inputs().y(),
+          .plan = folds,
+          .components = components_,
+          .tolerance = kSearchTolerance,
+          .expected_variants = std::ssize(preparation.regions()),
+          .expected_problems = std::ssize(preparations_) * std::ssize(fold_ids_)};
+}
+
+std::vector<PlsFit> SearchPlan::raw_models(const Context& context) const {
+  const Inputs& inputs = preparations_[0].inputs();
+  std::vector<Split> splits(code_count(fold_ids_[0]) + 1);
+  for (Index fold = 0; fold + 1 < std::ssize(splits); ++fold) splits[fold].held_out = {fold};
+  return fit_pls(context, {.x = inputs.X(),
+                           .y = inputs.y(),
+                           .plan = FoldPlan::from_ids(fold_ids_[0], std::move(splits)),
+                           .components = components_,
+                           .tolerance = kSearchTolerance});
+}
+
+}  // namespace overtone
