@@ -47,6 +47,8 @@ class Backend {
 
   virtual Matrix product(const Context& context, MatrixView a, Transpose a_op, MatrixView b,
                          Transpose b_op) = 0;
+  /// op(a) * op(a)'
+  virtual Matrix cross_products(const Context& context, MatrixView a, Transpose op) = 0;
   /// Between each row of a and each row of b, from differences: equal rows give exactly zero.
   virtual Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) = 0;
   virtual EigenPairs symmetric_eigen(const Context& context, MatrixView a) = 0;
@@ -57,6 +59,8 @@ class Backend {
   /// Solves op(lower) * x = b.
   virtual Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op,
                                   MatrixView b) = 0;
+  /// The inverse of lower * lower'.
+  virtual Matrix inverse_from_cholesky(const Context& context, MatrixView lower) = 0;
   /// The problem must outlive the workspace.
   virtual std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) = 0;
   /// x must outlive the points, which are for the calling thread alone.

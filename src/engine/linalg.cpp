@@ -31,6 +31,14 @@ Work factorisation(const char* kernel, MatrixView a, double factor) {
           .serial = true};
 }
 
+/// One that is nearly all products, which the CPU shares among its threads.
+Work by_blocks(const char* kernel, MatrixView a, double factor) {
+  Work work = factorisation(kernel, a, factor);
+  work.gpu_operations = 4 * work.cpu_operations;
+  work.serial = false;
+  return work;
+}
+
 void check_square(MatrixView a) {
   require(a.rows == a.cols, "a square matrix is needed; got ", a.rows, " x ", a.cols);
 }
@@ -49,6 +57,15 @@ Matrix product(const Context& context, MatrixView a, MatrixView b, Transpose a_o
                   .bytes = 8 * (real(a.size() + b.size()) + results)};
   return dispatch(context, work, a,
                   [&](Backend& on) { return on.product(context, a, a_op, b, b_op); });
+}
+
+Matrix cross_products(const Context& context, MatrixView a, Transpose op) {
+  const double order = real(op == Transpose::kYes ? a.cols : a.rows);
+  const Work work{.kernel = "cross_products",
+                  .cpu_operations = 0.5 * order * real(a.size()),
+                  .gpu_operations = 0.75 * order * real(a.size()),
+                  .bytes = 8 * (real(a.size()) + order * order)};
+  return dispatch(context, work, a, [&](Backend& on) { return on.cross_products(context, a, op); });
 }
 
 Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) {
@@ -83,7 +100,7 @@ Qr qr(const Context& context, MatrixView a) {
 
 Matrix cholesky(const Context& context, MatrixView a) {
   check_square(a);
-  return dispatch(context, factorisation("cholesky", a, 0.25), a,
+  return dispatch(context, by_blocks("cholesky", a, 0.25), a,
                   [&](Backend& on) { return on.cholesky(context, a); });
 }
 
@@ -91,10 +108,16 @@ Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op, 
   check_square(lower);
   require(lower.rows == b.rows && !b.empty(), "cannot solve: the matrix has ", lower.rows,
           " rows and the right-hand side ", b.rows);
-  Work work = factorisation("solve_triangular", lower, 0.6 * real(b.cols) / real(b.rows));
+  Work work = by_blocks("solve_triangular", lower, 0.6 * real(b.cols) / real(b.rows));
   work.bytes += 16 * real(b.size());
   return dispatch(context, work, lower,
                   [&](Backend& on) { return on.solve_triangular(context, lower, op, b); });
+}
+
+Matrix inverse_from_cholesky(const Context& context, MatrixView lower) {
+  check_square(lower);
+  return dispatch(context, by_blocks("inverse_from_cholesky", lower, 0.45), lower,
+                  [&](Backend& on) { return on.inverse_from_cholesky(context, lower); });
 }
 
 }  // namespace overtone

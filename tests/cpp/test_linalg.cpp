@@ -91,6 +91,49 @@ TEST_P(Linalg, EigenCholeskyAndSolve) {
   EXPECT_THROW(cholesky(context, diagonal({1, -1})), InvalidInput);
 }
 
+TEST_P(Linalg, CrossProductsAreSymmetricProducts) {
+  for (const auto [m, k] : {std::array<Index, 2>{1, 1}, {3, 1500}, {301, 17}}) {
+    const Matrix wide = random_matrix(m, k + 3, 8);
+    const MatrixView a = wide.view().column_range(1, k);
+    const Matrix expected = product(kPlain, a, a, kNo, kYes);
+    for (const Matrix& got :
+         {cross_products(context, a), cross_products(context, transposed(a), kYes)}) {
+      EXPECT_LT(largest_difference(got, expected), 1e-10);
+      EXPECT_EQ(largest_difference(got, transposed(got)), 0);
+    }
+  }
+}
+
+TEST_P(Linalg, FactorsOfSeveralBlocks) {
+  constexpr Context kFast{.device = Device::kCpu};
+  for (const Index n : {1, 40, 531}) {
+    Matrix square = cross_products(kFast, random_matrix(n, 20, 9));
+    for (Index i = 0; i < n; ++i) square[i][i] += 1;
+    const Matrix lower = cholesky(context, square);
+    EXPECT_LT(largest_difference(cross_products(kFast, lower), square), 1e-11);
+    const Matrix b = random_matrix(n, 131, 10);
+    for (const Transpose op : {kNo, kYes}) {
+      const Matrix x = solve_triangular(context, lower, op, b);
+      EXPECT_LT(largest_difference(product(kFast, lower, x, op), b), 1e-11);
+    }
+    const Matrix inverse = inverse_from_cholesky(context, lower);
+    EXPECT_LT(largest_difference(product(kFast, inverse, square), diagonal(Vector(n, 1.0))), 1e-11);
+    square[n - 1][n - 1] = -1;
+    EXPECT_THROW(cholesky(context, square), InvalidInput);
+  }
+}
+
+TEST(Factors, DoNotDependOnTheThreads) {
+  const auto inverse = [](int threads) {
+    const Context context{.device = Device::kCpu, .threads = threads};
+    Matrix square = cross_products(context, random_matrix(800, 20, 9));
+    for (Index i = 0; i < square.rows(); ++i) square[i][i] += 1;
+    const Matrix lower = cholesky(context, square);
+    return solve_triangular(context, lower, kYes, inverse_from_cholesky(context, lower));
+  };
+  EXPECT_EQ(largest_difference(inverse(1), inverse(3)), 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(Backends, Linalg, ::testing::ValuesIn(every_backend()), target_name);
 
 }  // namespace

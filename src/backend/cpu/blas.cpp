@@ -20,6 +20,7 @@ using Out = double*;
 using Chars = std::size_t;
 void OVERTONE_BLAS(dgemm_)(Flag, Flag, Size, Size, Size, In, In, Size, In, Size, In, Out, Size,
                            Chars, Chars);
+void OVERTONE_BLAS(dsyrk_)(Flag, Flag, Size, Size, In, In, Size, In, Out, Size, Chars, Chars);
 void OVERTONE_BLAS(dtrsm_)(Flag, Flag, Flag, Flag, Size, Size, In, In, Size, Out, Size, Chars,
                            Chars, Chars, Chars);
 void OVERTONE_BLAS(dsyevd_)(Flag, Flag, Size, Out, Size, Out, Out, Size, int*, Size, int*, Chars,
@@ -35,6 +36,7 @@ void OVERTONE_BLAS(dgesdd_)(Flag, Size, Size, Out, Size, Out, Out, Size, Out, Si
 void OVERTONE_BLAS(dgeqrf_)(Size, Size, Out, Size, Out, Out, Size, int*);
 void OVERTONE_BLAS(dorgqr_)(Size, Size, Size, Out, Size, In, Out, Size, int*);
 void OVERTONE_BLAS(dpotrf_)(Flag, Size, Out, Size, int*, Chars);
+void OVERTONE_BLAS(dpotri_)(Flag, Size, Out, Size, int*, Chars);
 int OVERTONE_BLAS(openblas_get_num_threads)();
 void OVERTONE_BLAS(openblas_set_num_threads)(int);
 const char* OVERTONE_BLAS(openblas_get_config)();
@@ -115,14 +117,50 @@ Vector factor_columns(Matrix& columns) {
 
 // Read column-major, the result is the product of the transposes in the other order.
 void gemm(MatrixView a, Transpose a_op, MatrixView b, Transpose b_op, double keep, double* out,
-          Index stride) {
+          Index stride, double factor) {
   use_one_thread();
   const Int rows(a_op == Transpose::kYes ? a.cols : a.rows);
   const Int depth(a_op == Transpose::kYes ? a.rows : a.cols);
   const Int cols(b_op == Transpose::kYes ? b.rows : b.cols);
   OVERTONE_BLAS(dgemm_)
-  (flag(b_op), flag(a_op), cols, rows, depth, &kOne, b.data, Int(b.stride), a.data, Int(a.stride),
+  (flag(b_op), flag(a_op), cols, rows, depth, &factor, b.data, Int(b.stride), a.data, Int(a.stride),
    &keep, out, Int(stride), 1, 1);
+}
+
+void syrk(MatrixView a, double factor, double keep, double* out, Index stride) {
+  use_one_thread();
+  OVERTONE_BLAS(dsyrk_)
+  ("U", "T", Int(a.rows), Int(a.cols), &factor, a.data, Int(a.stride), &keep, out, Int(stride), 1,
+   1);
+}
+
+// Transposed, op(L) x = b is x' op(L') = b', and L' is upper triangular.
+void trsm(MatrixView lower, Transpose op, Index cols, double* b, Index stride) {
+  use_one_thread();
+  OVERTONE_BLAS(dtrsm_)
+  ("R", "U", flag(op), "N", Int(cols), Int(lower.rows), &kOne, lower.data, Int(lower.stride), b,
+   Int(stride), 1, 1, 1, 1);
+}
+
+void trsm_rows(MatrixView lower, Index rows, double* b, Index stride) {
+  use_one_thread();
+  OVERTONE_BLAS(dtrsm_)
+  ("L", "U", "T", "N", Int(lower.rows), Int(rows), &kOne, lower.data, Int(lower.stride), b,
+   Int(stride), 1, 1, 1, 1);
+}
+
+Index potrf(Index order, double* a, Index stride) {
+  use_one_thread();
+  int status = 0;
+  OVERTONE_BLAS(dpotrf_)("U", Int(order), a, Int(stride), &status, 1);
+  return status;
+}
+
+void potri(Index order, double* a, Index stride) {
+  use_one_thread();
+  int status = 0;
+  OVERTONE_BLAS(dpotri_)("U", Int(order), a, Int(stride), &status, 1);
+  check_positive_definite(status);
 }
 
 EigenPairs lapack_eigen(MatrixView a) {
@@ -203,25 +241,6 @@ Matrix lapack_r(MatrixView a) {
   Matrix columns = transposed(a);
   factor_columns(columns);
   return transposed(lower_triangle(columns));
-}
-
-Matrix lapack_cholesky(MatrixView a) {
-  use_one_thread();
-  Matrix factor = lower_triangle(a);
-  int status = 0;
-  OVERTONE_BLAS(dpotrf_)("U", Int(a.rows), factor.data(), Int(a.rows), &status, 1);
-  check_positive_definite(status);
-  return factor;
-}
-
-// Transposed, op(L) x = b is x' op(L') = b', and L' is upper triangular.
-Matrix blas_solve_triangular(MatrixView lower, Transpose op, MatrixView b) {
-  use_one_thread();
-  Matrix x(b);
-  OVERTONE_BLAS(dtrsm_)
-  ("R", "U", flag(op), "N", Int(b.cols), Int(b.rows), &kOne, lower.data, Int(lower.stride),
-   x.data(), Int(b.cols), 1, 1, 1, 1);
-  return x;
 }
 
 std::string blas_description() { return OVERTONE_BLAS(openblas_get_config)(); }

@@ -8,9 +8,20 @@
 
 namespace overtone::cpu {
 
-/// out = op(a) * op(b) + keep * out
+/// out = factor * op(a) * op(b) + keep * out
 void gemm(MatrixView a, Transpose a_op, MatrixView b, Transpose b_op, double keep, double* out,
-          Index stride);
+          Index stride, double factor = 1);
+/// The lower half of out = factor * a a' + keep * out
+void syrk(MatrixView a, double factor, double keep, double* out, Index stride);
+/// Replaces the `cols` columns of b by the x of op(lower) x = b.
+void trsm(MatrixView lower, Transpose op, Index cols, double* b, Index stride);
+/// Replaces the `rows` rows of b by the x of x lower' = b.
+void trsm_rows(MatrixView lower, Index rows, double* b, Index stride);
+/// Replaces a lower half by its Cholesky factor. Returns the order of the first leading minor that
+/// is not positive, or zero.
+Index potrf(Index order, double* a, Index stride);
+/// Replaces that factor by the lower half of the matrix's inverse.
+void potri(Index order, double* a, Index stride);
 
 EigenPairs lapack_eigen(MatrixView a);
 /// Gives `count` all the eigenvalues, in descending order, and returns as many eigenvectors as it
@@ -20,8 +31,6 @@ Svd lapack_svd(MatrixView a);
 Qr lapack_qr(MatrixView a);
 /// The R of that, alone.
 Matrix lapack_r(MatrixView a);
-Matrix lapack_cholesky(MatrixView a);
-Matrix blas_solve_triangular(MatrixView lower, Transpose op, MatrixView b);
 
 /// OpenBLAS's version and the kernels it chose.
 std::string blas_description();

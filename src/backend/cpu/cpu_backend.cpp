@@ -1,22 +1,19 @@
 #include "backend/cpu/blas.h"
+#include "backend/cpu/dense.h"
 #include "backend/cpu/pls_workspace.h"
 #include "backend/cpu/screened_points.h"
-#include "core/parallel.h"
+#include "backend/factor_layout.h"
 
 namespace overtone {
 namespace cpu {
 namespace {
 
-/// Calls tile(top, rows, left, cols) over a partition that depends on the shape alone.
-template <class Tile>
-void for_tiles(const Context& context, Index rows, Index cols, Index height, Index width,
-               Tile tile) {
-  const Index across = ceil_div(cols, width);
-  parallel_for(context, ceil_div(rows, height) * across, [&](Index i) {
-    const Index top = i / across * height;
-    const Index left = i % across * width;
-    tile(top, std::min(height, rows - top), left, std::min(width, cols - left));
+Matrix copy_of(const Context& context, MatrixView a) {
+  Matrix out = Matrix::unset(a.rows, a.cols);
+  parallel_ranges(context, a.rows, 4 * row_grain(a.cols), [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) std::copy_n(a[i], a.cols, out[i]);
   });
+  return out;
 }
 
 class CpuBackend final : public Backend {
@@ -37,6 +34,11 @@ class CpuBackend final : public Backend {
     return out;
   }
 
+  Matrix cross_products(const Context& context, MatrixView a, Transpose op) override {
+    return symmetric_from_triangle(context, op == Transpose::kYes ? a.cols : a.rows,
+                                   triangle_of_products(context, a, op));
+  }
+
   Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) override {
     const Kernels& simd = kernels(context);
     Matrix out = Matrix::unset(a.rows, b.rows);
@@ -55,10 +57,19 @@ class CpuBackend final : public Backend {
   }
   Svd svd(const Context& /*context*/, MatrixView a) override { return lapack_svd(a); }
   Qr qr(const Context& /*context*/, MatrixView a) override { return lapack_qr(a); }
-  Matrix cholesky(const Context& /*context*/, MatrixView a) override { return lapack_cholesky(a); }
-  Matrix solve_triangular(const Context& /*context*/, MatrixView lower, Transpose op,
+  Matrix cholesky(const Context& context, MatrixView a) override {
+    Matrix lower = copy_of(context, a);
+    check_positive_definite(factor_in_place(context, lower));
+    return lower;
+  }
+  Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op,
                           MatrixView b) override {
-    return blas_solve_triangular(lower, op, b);
+    Matrix x = copy_of(context, b);
+    solve_in_place(context, lower, op, x);
+    return x;
+  }
+  Matrix inverse_from_cholesky(const Context& context, MatrixView lower) override {
+    return invert_factored(context, lower);
   }
 
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {

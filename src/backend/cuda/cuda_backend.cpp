@@ -27,6 +27,15 @@ Matrix multiply(Queue& queue, MatrixView a, Transpose a_op, MatrixView b, Transp
   return download_matrix(queue, out, rows, cols);
 }
 
+Matrix multiply_by_itself(Queue& queue, MatrixView a, Transpose op) {
+  const bool flip = op == Transpose::kYes;
+  const Index order = flip ? a.cols : a.rows;
+  const Buffer<double> values = upload_matrix(queue, a, padded_stride(a.cols));
+  const Factor factor{values.data(), padded_stride(a.cols), flip};
+  return download_matrix(queue, cross_products(queue, factor, order, a.size() / order), order,
+                         order);
+}
+
 Matrix compare_rows(Queue& queue, MatrixView a, MatrixView b) {
   const Buffer<double> left = upload_matrix(queue, a, a.cols);
   const Buffer<double> right = upload_matrix(queue, b, b.cols);
@@ -52,6 +61,9 @@ class CudaBackend final : public Backend {
                  Transpose b_op) override {
     return on_gpu(context, multiply, a, a_op, b, b_op);
   }
+  Matrix cross_products(const Context& context, MatrixView a, Transpose op) override {
+    return on_gpu(context, multiply_by_itself, a, op);
+  }
   Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) override {
     return on_gpu(context, compare_rows, a, b);
   }
@@ -66,6 +78,9 @@ class CudaBackend final : public Backend {
   Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op,
                           MatrixView b) override {
     return on_gpu(context, blas_solve_triangular, lower, op, b);
+  }
+  Matrix inverse_from_cholesky(const Context& context, MatrixView lower) override {
+    return on_gpu(context, blas_inverse, lower);
   }
 
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {

@@ -3,24 +3,30 @@
 #include <cmath>
 #include <limits>
 
+#include "backend/cuda/gemm.h"
 #include "backend/cuda/libraries.h"
+#include "backend/cuda/squares.h"
 #include "backend/cuda/transfer.h"
 #include "backend/factor_layout.h"
 
 namespace overtone::cuda {
 namespace {
 
+void check_indexable(Index rows, Index cols) {
+  if (rows * cols > std::numeric_limits<int>::max()) {
+    throw DeviceError(text("a ", rows, " x ", cols, " matrix is more than cuSOLVER can index"));
+  }
+}
+
 /// A matrix that the libraries overwrite. They see its transpose: m x n, column-major.
 struct Operand {
   Operand(Queue& queue, MatrixView a) : m(static_cast<int>(a.cols)), n(static_cast<int>(a.rows)) {
-    if (a.size() > std::numeric_limits<int>::max()) {
-      throw DeviceError(
-          text("a ", a.rows, " x ", a.cols, " matrix is more than cuSOLVER can index"));
-    }
+    check_indexable(a.rows, a.cols);
     values = upload_matrix(queue, a, a.cols);
   }
 
   double* data() const { return values.data(); }
+  MatrixView view() const { return {data(), n, m}; }
   Matrix fetch(Queue& queue) const { return download_matrix(queue, values, n, m); }
 
   int m;
@@ -121,25 +127,68 @@ Qr solver_qr(Queue& queue, MatrixView a) {
 
 Matrix solver_cholesky(Queue& queue, MatrixView a) {
   const Operand factor(queue, a);
-  const auto potrf = [&](auto& solver, const char* routine, auto... rest) {
-    solver.call(routine, kUpperTriangle, factor.n, factor.data(), factor.n, rest...);
-  };
-  check_positive_definite(with_workspace(
-      queue, [&](auto& solver, int* size) { potrf(solver, "cusolverDnDpotrf_bufferSize", size); },
-      [&](auto& solver, auto... work) { potrf(solver, "cusolverDnDpotrf", work...); }));
-  return lower_triangle(factor.fetch(queue));
+  check_positive_definite(factor_in_place(queue, factor.data(), a.rows));
+  clear_upper_half(queue, factor.data(), a.rows);
+  return factor.fetch(queue);
 }
 
-// Transposed, op(L) x = b is x' op(L') = b', and L' is upper triangular.
 Matrix blas_solve_triangular(Queue& queue, MatrixView lower, Transpose op, MatrixView b) {
   const Operand factor(queue, lower);
   const Operand x(queue, b);
+  solve_in_place(queue, factor.view(), op, x.data(), b.cols, b.cols);
+  return x.fetch(queue);
+}
+
+Matrix blas_inverse(Queue& queue, MatrixView lower) {
+  const Operand factor(queue, lower);
+  return download_matrix(queue, invert_factored(queue, factor.view()), lower.rows, lower.rows);
+}
+
+Index factor_in_place(Queue& queue, double* a, Index order) {
+  check_indexable(order, order);
+  const auto n = static_cast<int>(order);
+  const auto potrf = [&](auto& solver, const char* routine, auto... rest) {
+    solver.call(routine, kUpperTriangle, n, a, n, rest...);
+  };
+  return with_workspace(
+      queue, [&](auto& solver, int* size) { potrf(solver, "cusolverDnDpotrf_bufferSize", size); },
+      [&](auto& solver, auto... work) { potrf(solver, "cusolverDnDpotrf", work...); });
+}
+
+// Transposed, op(L) x = b is x' op(L') = b', and L' is upper triangular.
+void solve_in_place(Queue& queue, MatrixView lower, Transpose op, double* b, Index cols,
+                    Index stride) {
   const double one = 1;
   const LibraryCalls blas(Library::kBlas, queue);
   blas.call("cublasDtrsm_v2", kRightSide, kUpperTriangle, op == Transpose::kYes ? 1 : 0,
-            kNonUnitDiagonal, x.m, x.n, &one, factor.data(), factor.m, x.data(), x.m);
+            kNonUnitDiagonal, static_cast<int>(cols), static_cast<int>(lower.rows), &one,
+            lower.data, static_cast<int>(lower.stride), b, static_cast<int>(stride));
+  // The library's workspace belongs to its handle, which another queue may take next.
   queue.launched(0);
-  return x.fetch(queue);
+  queue.wait();
+}
+
+// With M the factor's inverse, this is M'M. Each band of M's columns is zero above its diagonal.
+Buffer<double> invert_factored(Queue& queue, MatrixView lower) {
+  constexpr Index kBand = 2048;
+  const Index n = lower.rows;
+  const Index stride = padded_stride(n);
+  const Buffer<double> inverse(queue, n * stride);
+  set_identity(queue, inverse.data(), n, stride);
+  for (Index first = 0; first < n; first += kBand) {
+    solve_in_place(queue, lower.row_range(first, n - first).column_range(first, n - first),
+                   Transpose::kNo, inverse.data() + first * (stride + 1),
+                   std::min(kBand, n - first), stride);
+  }
+  std::vector<GemmPart> parts;
+  for (Index top = 0; top < n; top += kGemmRows) {
+    parts.push_back({top, std::min(kGemmRows, n - top), top, n - top});
+  }
+  Buffer<double> out(queue, n * n);
+  const Factor columns{inverse.data(), stride, true};
+  Gemm(queue, {columns, columns, out.data(), n, n, nullptr, nullptr, true}, parts).run(queue);
+  mirror_lower_half(queue, out.data(), n);
+  return out;
 }
 
 }  // namespace overtone::cuda

@@ -1,5 +1,6 @@
 #include "backend/cuda/gemm.h"
 
+#include "backend/cuda/squares.h"
 #include "backend/cuda/transfer.h"
 #include "core/parallel.h"
 
@@ -33,16 +34,30 @@ Index SlicedGemm::slices_for(Index rows, Index cols, Index depth) {
 }
 
 SlicedGemm::SlicedGemm(Queue& queue, Factor a, Factor b, double* out, Index rows, Index cols,
-                       Index depth, Index slices)
+                       Index depth, Index slices, bool lower_only)
     : out_(out),
       size_(rows * cols),
       parts_(cut_depth(rows, cols, depth, slices)),
       partials_(queue, parts_.size() > 1 ? std::ssize(parts_) * size_ : 0),
-      gemm_(queue, {a, b, parts_.size() > 1 ? partials_.data() : out, cols, cols}, parts_) {}
+      gemm_(queue,
+            {a, b, parts_.size() > 1 ? partials_.data() : out, cols, cols, nullptr, nullptr,
+             lower_only},
+            parts_) {
+  if (lower_only) partials_.fill_bytes(0);
+}
 
 void SlicedGemm::run(Queue& queue) const {
   gemm_.run(queue);
   if (parts_.size() > 1) sum_slices(queue, partials_.data(), std::ssize(parts_), size_, out_);
+}
+
+Buffer<double> cross_products(Queue& queue, Factor a, Index order, Index depth) {
+  Buffer<double> out(queue, order * order);
+  SlicedGemm(queue, a, a, out.data(), order, order, depth,
+             SlicedGemm::slices_for(order, (order + 1) / 2, depth), true)
+      .run(queue);
+  mirror_lower_half(queue, out.data(), order);
+  return out;
 }
 
 }  // namespace overtone::cuda

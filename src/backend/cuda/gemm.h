@@ -62,7 +62,7 @@ class SlicedGemm {
   static Index slices_for(Index rows, Index cols, Index depth);
 
   SlicedGemm(Queue& queue, Factor a, Factor b, double* out, Index rows, Index cols, Index depth,
-             Index slices);
+             Index slices, bool lower_only = false);
   void run(Queue& queue) const;
 
  private:
@@ -81,5 +81,7 @@ void run_gemm(Queue& queue, const GemmSpec& spec, const Buffer<GemmPart>& parts,
               Index most_depth);
 /// out[i] = the sum over s of slices[s * size + i].
 void sum_slices(Queue& queue, const double* slices, Index count, Index size, double* out);
+/// The whole symmetric matrix of the sums over k of a(i, k) a(j, k), dense.
+Buffer<double> cross_products(Queue& queue, Factor a, Index order, Index depth);
 
 }  // namespace overtone::cuda

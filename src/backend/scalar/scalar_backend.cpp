@@ -59,6 +59,10 @@ class ScalarBackend final : public Backend {
     return out;
   }
 
+  Matrix cross_products(const Context& context, MatrixView a, Transpose op) override {
+    return product(context, a, op, a, op == Transpose::kYes ? Transpose::kNo : Transpose::kYes);
+  }
+
   Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) override {
     Matrix out(a.rows, b.rows);
     for (Index i = 0; i < a.rows; ++i) {
@@ -145,6 +149,12 @@ class ScalarBackend final : public Backend {
       for (Index k = 0; k < b.cols; ++k) x[i][k] /= lower[i][i];
     }
     return x;
+  }
+
+  Matrix inverse_from_cholesky(const Context& context, MatrixView lower) override {
+    const Matrix unit = identity(lower.rows, lower.rows);
+    return cross_products(context, solve_triangular(context, lower, Transpose::kNo, unit),
+                          Transpose::kYes);
   }
 
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
