@@ -84,6 +84,10 @@ void PlsStep::fit_model(const Context& context, const Inputs& in, MatrixView y, 
 
 void PlsStep::adopt(PlsFit fit) {
   fix_signs(fit);
+  keep_fit(std::move(fit));
+}
+
+void PlsStep::keep_fit(PlsFit fit) {
   found_ = fit.components;
   const auto upright = [&](const Matrix& rows) {
     return transposed(rows.view().row_range(0, found_));

@@ -12,14 +12,20 @@ class PlsStep : public LatentStep {
 
   template <class Method>
   static void declare(Declaration<Method>& m) {
-    m.info.minimum_samples = 2;
-    m.info.scans_spectra = true;
     m.accepts_sample_weight();
     m.parameter("n_components", &PlsStep::n_components_,
                 "Latent variables. Fitting stops, with a warning, at the rank of X.")
         .at_least(1);
     m.parameter("scale", &PlsStep::scale_,
                 "Divide channels and responses by their standard deviations.");
+    declare_model(m);
+  }
+
+  /// The state and operations alone, for a method with its own parameters and its own fit.
+  template <class Method>
+  static void declare_model(Declaration<Method>& m) {
+    m.info.minimum_samples = 2;
+    m.info.scans_spectra = true;
     m.state("n_components", &PlsStep::found_, {}, "The number of components used.");
     m.state("coef", &PlsStep::coef_, {"responses", "features"},
             "X times these, plus the intercept, is the prediction, in the original units.");
@@ -47,6 +53,8 @@ class PlsStep : public LatentStep {
   /// the form and the weight rule.
   void fit_model(const Context& context, const Inputs& in, MatrixView y, PlsProblem options = {},
                  const Vector& factors = {});
+  /// Takes a fit that was made elsewhere, with the signs that it has.
+  void keep_fit(PlsFit fit);
   bool scales() const { return scale_; }
   const Matrix& x_weights() const { return x_weights_; }
 
