@@ -8,6 +8,7 @@ namespace overtone {
 ///
 /// Common names: X (samples x channels), y (samples x responses), and the single columns
 /// sample_weight, groups and wavelengths. Groups and classes are coded as whole numbers.
+/// `target` holds unlabelled spectra of another domain: the channels of X, in any number of rows.
 class Inputs {
  public:
   Inputs() = default;
@@ -41,10 +42,13 @@ class Inputs {
   std::vector<MatrixView> values_;
 };
 
+/// False for the inputs that do not follow the rows of X, and so are not split into folds.
+bool has_row_per_sample(std::string_view input);
+
 /// Inputs that own their matrices, such as the training rows of one fold.
 class OwnedInputs {
  public:
-  /// Copies the given rows of every input that has a row per sample, and the axis whole.
+  /// Copies the given rows of every input that has a row per sample, and the others whole.
   OwnedInputs(const Inputs& source, std::span<const Index> rows);
   void replace(std::string_view name, Matrix values);
   void remove(std::string_view name);

@@ -114,6 +114,8 @@ struct MethodInfo {
   /// Parameters that suit a matrix of two or three columns, where the defaults do not.
   Record narrow_example;
   std::function<std::unique_ptr<Step>()> make;
+  /// Set if fitting can go on from an earlier fit; see Step::fit_after.
+  std::function<void(Step&, const Step& earlier, const Context&, const Inputs&)> learn_more;
   /// Rewrites the parameters and state of `version` as those of the next version.
   std::function<void(Index version, Record& parameters, Record& state)> migrate;
 
@@ -132,6 +134,9 @@ class Step {
   Record parameters() const;
 
   void fit(const Context& context, const Inputs& inputs);
+  /// Fits this step, with its own parameters, to what `earlier` has learned and then to these
+  /// samples. `earlier` is another instance of the method, and stays as it is whatever happens.
+  void fit_after(const Step& earlier, const Context& context, const Inputs& inputs);
   bool fitted() const { return n_features_ > 0; }
   Index n_features() const { return n_features_; }
   Record state() const;
@@ -168,6 +173,8 @@ class Step {
   friend std::unique_ptr<Step> restore_step(const Value& stored);
 
   Context own_context(const Context& context) const;
+  /// `earlier` may be null.
+  void fit_from(const Step* earlier, const Context& context, const Inputs& inputs);
   Value run(std::string_view operation, const Context& context, const Inputs& inputs,
             bool checked) const;
   void restore_state(const Record& state, Index n_features);

@@ -38,6 +38,7 @@ Record describe(const MethodInfo& info) {
           {"summary", info.summary},
           {"citation", info.citation},
           {"learns", info.learns},
+          {"learns_more", info.learn_more != nullptr},
           {"several_responses", info.several_responses},
           {"may_be_missing", info.may_be_missing},
           {"parameters", each(info.parameters, parameter)},
@@ -77,6 +78,14 @@ void bind_methods(nb::module_& module) {
              const Inputs inputs = to_inputs(arrays);
              Call(std::move(settings)).run([&](const Context& context) {
                step.fit(context, inputs);
+               return true;
+             });
+           })
+      .def("fit_after",
+           [](Step& step, const Step& earlier, nb::object settings, const nb::dict& arrays) {
+             const Inputs inputs = to_inputs(arrays);
+             Call(std::move(settings)).run([&](const Context& context) {
+               step.fit_after(earlier, context, inputs);
                return true;
              });
            })

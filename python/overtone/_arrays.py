@@ -98,7 +98,7 @@ def is_numbering(names: Sequence[str]) -> bool:
     return all(name == str(place) for place, name in enumerate(names))
 
 
-def match_columns(known: Sequence[str], given: Sequence[str]) -> list[int] | None:
+def match_columns(known: Sequence[str], given: Sequence[str], table: str = "X") -> list[int] | None:
     """Where each known column lies among those given; None if they can be taken as they come."""
     if list(known) == list(given):
         return None
@@ -108,18 +108,19 @@ def match_columns(known: Sequence[str], given: Sequence[str]) -> list[int] | Non
         return None
     if missing:
         raise ValueError(
-            f"X lacks {len(missing)} of the columns that the model was fitted on, "
+            f"{table} lacks {len(missing)} of the columns that the model was fitted on, "
             f"such as {missing[0]!r}"
         )
     if len(places) < len(given) or len(set(known)) < len(known):
-        raise ValueError("the columns of X cannot be matched by name, because some names repeat")
+        raise ValueError(f"the columns of {table} cannot be matched by name, because some names repeat")
     return [places[name] for name in known]
 
 
-def spectra_by_name(table: Any, known: Sequence[str] | None) -> Floats:
+def spectra_by_name(table: Any, known: Sequence[str] | None, name: str = "X") -> Floats:
     """A data frame's columns in the order that a model knows them; any other array as it is."""
     given = column_names(table)
-    order = None if known is None or given is None else match_columns(known, given)
+    order = None if known is None or given is None else match_columns(known, given, name)
     if order is not None and hasattr(table, "channel_names"):
-        return spectra(table).take(order, axis=1)
-    return spectra(table if order is None else table[[table.columns[place] for place in order]])
+        return spectra(table, name).take(order, axis=1)
+    chosen = table if order is None else table[[table.columns[place] for place in order]]
+    return spectra(chosen, name)

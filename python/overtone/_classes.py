@@ -45,6 +45,11 @@ def _fit(self: Estimator, **inputs: Any) -> Estimator:
     return self
 
 
+def _partial_fit(self: Estimator, **inputs: Any) -> Estimator:
+    self._partial_fit(**inputs)
+    return self
+
+
 def _operation(info: Info, operation: Info) -> Callable[..., Any]:
     def body(self: Any, **inputs: Any) -> Any:
         if info["kind"] == "splitter":
@@ -74,6 +79,9 @@ def class_of(name: str) -> type[Estimator]:
         "__init__": _method(info, "__init__", constructor, "", _store_parameters),
         "fit": _method(info, "fit", fit, "Learn from these samples, and return self.", _fit),
     }
+    if info["learns_more"]:
+        words = _declarations.PARTIAL_FIT_HELP
+        members["partial_fit"] = _method(info, "partial_fit", fit, words, _partial_fit)
     for operation in info["operations"]:
         if operation["name"] not in _declarations.SPECIAL_OPERATIONS:
             members[operation["name"]] = _operation(info, operation)

@@ -31,6 +31,7 @@ BASES = {
 }
 # These are written out in the base classes, since they take or give more than one array.
 SPECIAL_OPERATIONS = {"split", "augment"}
+PARTIAL_FIT_HELP = "Learn from these samples too, and return self. Bad input changes nothing."
 _SELF = Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)
 
 
@@ -112,6 +113,7 @@ def example_of(info: Info) -> str:
 
 
 def sections(info: Info) -> dict[str, list[tuple[str, str, str]]]:
+    more = [("partial_fit", "", PARTIAL_FIT_HELP)] if info["learns_more"] else []
     return {
         "Parameters": [
             (p["name"], f"{annotation(p, 'array')}, default={plain(p['default'])!r}", help_of(p))
@@ -124,7 +126,7 @@ def sections(info: Info) -> dict[str, list[tuple[str, str, str]]]:
         "Attributes": [
             (s["name"] + "_", shape_of(s) or annotation(s), s["help"]) for s in info["state"]
         ],
-        "Methods": [(o["name"], shape_of(o), o["help"]) for o in info["operations"]],
+        "Methods": more + [(o["name"], shape_of(o), o["help"]) for o in info["operations"]],
     }
 
 
@@ -177,7 +179,8 @@ def _class_stub(info: Info) -> Iterator[str]:
     for field in info["state"]:
         yield f"    {field['name']}_: {annotation(field, 'NDArray[Any]')}"
     yield f"    def __init__{constructor_signature(info)}: ..."
-    yield f"    def fit{data_signature(info, info['class_name'])}: ..."
+    for name in ("fit", "partial_fit") if info["learns_more"] else ("fit",):
+        yield f"    def {name}{data_signature(info, info['class_name'])}: ..."
     for operation in info["operations"]:
         if operation["name"] not in SPECIAL_OPERATIONS:
             yield f"    def {operation['name']}{operation_signature(info, operation)}: ..."

@@ -105,6 +105,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                     f"without {second}, it requires y to be passed, but the target y is None"
                 )
             others[second] = y
+        if others.get("target") is not None:
+            others["target"] = _arrays.spectra_by_name(others["target"], names, "target")
         inputs = {"X": _arrays.spectra(X), **_arrays.named_inputs(**others)}
         if takes_y and y is not None:
             inputs.update(self._response(y, metadata))
@@ -114,6 +116,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         step, inputs, metadata = self._prepare(X, y, **others)
         step.fit(Settings(progress=None), inputs)
         self._step, self._metadata = step, metadata
+
+    def _partial_fit(self, X: Any, y: Any, **others: Any) -> None:
+        if self._step is None:
+            self._fit(X, y, **others)
+            return
+        spectra = _arrays.spectra_by_name(X, self._metadata.get("columns"))
+        step, inputs, _ = self._prepare(spectra, y, **others)
+        step.fit_after(self._step, Settings(progress=None), inputs)
+        self._step = step
 
     def _fit_and_apply(self, operation: str, X: Any, y: Any, **others: Any) -> Any:
         if unknown := others.keys() - {field["name"] for field in self._info["inputs"]}:

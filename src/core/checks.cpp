@@ -67,7 +67,11 @@ void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectr
       check_axis(inputs.wavelengths(), x.cols);
       continue;
     }
-    require(values.rows == x.rows, name, " has ", values.rows, " samples, but X has ", x.rows);
+    if (has_row_per_sample(name)) {
+      require(values.rows == x.rows, name, " has ", values.rows, " samples, but X has ", x.rows);
+    } else {
+      require(values.cols == x.cols, name, " has ", values.cols, " channels, but X has ", x.cols);
+    }
     require(values.cols > 0, name, " has no columns");
     if (std::ranges::count(may_be_missing, name) > 0) continue;
     if (name != "X" || scan_spectra) check_finite(context, values, name);

@@ -86,6 +86,14 @@ class Declaration : public DeclarationBase {
     return added;
   }
 
+  /// Gives the method Step::fit_after, and its Python class partial_fit.
+  void learns_more(void (Method::*member)(const Method& earlier, const Context&, const Inputs&)) {
+    info.learn_more = [member](Step& step, const Step& earlier, const Context& context,
+                               const Inputs& in) {
+      (static_cast<Method&>(step).*member)(static_cast<const Method&>(earlier), context, in);
+    };
+  }
+
  private:
   template <class T>
   static T Step::*of_step(T Method::*member) {

@@ -59,11 +59,15 @@ Indices Inputs::groups() const {
   return codes_by_appearance(ids);
 }
 
+bool has_row_per_sample(std::string_view input) {
+  return input != "wavelengths" && input != "target";
+}
+
 OwnedInputs::OwnedInputs(const Inputs& source, std::span<const Index> rows)
     : classes_(source.classes) {
   for (const std::string& name : source.names()) {
     replace(name,
-            name == "wavelengths" ? Matrix(source.get(name)) : take_rows(source.get(name), rows));
+            has_row_per_sample(name) ? take_rows(source.get(name), rows) : Matrix(source.get(name)));
   }
 }
 

@@ -32,7 +32,7 @@ Inputs declared_inputs(const MethodInfo& info, const Inputs& given) {
 Inputs first_row(Inputs inputs) {
   for (const std::string& name : inputs.names()) {
     const MatrixView values = inputs.get(name);
-    if (name != "wavelengths")
+    if (has_row_per_sample(name))
       inputs.set(name, values.row_range(0, std::min<Index>(values.rows, 1)));
   }
   return inputs;
@@ -48,6 +48,11 @@ void check_for_fitting(const MethodInfo& info, const Context& context, const Inp
           " samples; got ", inputs.X().rows, " sample(s)");
   require(info.several_responses || inputs.y().cols <= 1, "takes one response; y has ",
           inputs.y().cols, " columns");
+}
+
+void check_width(const Step& step, const Inputs& inputs) {
+  require(inputs.X().cols == step.n_features(), "X has ", inputs.X().cols, " features, but ",
+          step.info().class_name, " is expecting ", step.n_features(), " features as input");
 }
 
 }  // namespace
@@ -84,7 +89,19 @@ Context Step::own_context(const Context& context) const {
   return own;
 }
 
-void Step::fit(const Context& context, const Inputs& inputs) {
+void Step::fit(const Context& context, const Inputs& inputs) { fit_from(nullptr, context, inputs); }
+
+void Step::fit_after(const Step& earlier, const Context& context, const Inputs& inputs) {
+  under_name(info().name + ": ", [&] {
+    require(info().learn_more != nullptr, "cannot go on from an earlier fit");
+    require(&earlier != this && earlier.info_ == info_ && earlier.fitted(),
+            "can go on only from another, fitted ", info().name);
+    check_width(earlier, inputs);
+  });
+  fit_from(&earlier, context, inputs);
+}
+
+void Step::fit_from(const Step* earlier, const Context& context, const Inputs& inputs) {
   n_features_ = 0;
   Context own = own_context(context);
   if (device_ != "auto") own.device = parse_device(device_);
@@ -92,7 +109,11 @@ void Step::fit(const Context& context, const Inputs& inputs) {
   if (wavelengths_) kept.set("wavelengths", MatrixView::column(*wavelengths_));
   under_name(info().name + ": ", [&] {
     check_for_fitting(info(), own, kept);
-    learn(own, kept);
+    if (earlier != nullptr) {
+      info().learn_more(*this, *earlier, own, kept);
+    } else {
+      learn(own, kept);
+    }
   });
   n_features_ = kept.X().cols;
 }
@@ -116,8 +137,7 @@ Value Step::run(std::string_view operation, const Context& context, const Inputs
     const OperationInfo* declared = info().find_operation(operation);
     require(declared != nullptr, "has no operation '", operation, "'");
     require(fitted(), "must be fitted before ", operation);
-    require(inputs.X().cols == n_features_, "X has ", inputs.X().cols, " features, but ",
-            info().class_name, " is expecting ", n_features_, " features as input");
+    check_width(*this, inputs);
     const Inputs kept = declared_inputs(info(), inputs);
     for (const std::string& name : declared->inputs) {
       require(kept.has(name), operation, " requires ", name, " to be passed");
