@@ -112,7 +112,9 @@ def match_columns(known: Sequence[str], given: Sequence[str], table: str = "X") 
             f"such as {missing[0]!r}"
         )
     if len(places) < len(given) or len(set(known)) < len(known):
-        raise ValueError(f"the columns of {table} cannot be matched by name, because some names repeat")
+        raise ValueError(
+            f"the columns of {table} cannot be matched by name, because some names repeat"
+        )
     return [places[name] for name in known]
 
 

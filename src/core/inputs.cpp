@@ -66,8 +66,8 @@ bool has_row_per_sample(std::string_view input) {
 OwnedInputs::OwnedInputs(const Inputs& source, std::span<const Index> rows)
     : classes_(source.classes) {
   for (const std::string& name : source.names()) {
-    replace(name,
-            has_row_per_sample(name) ? take_rows(source.get(name), rows) : Matrix(source.get(name)));
+    replace(name, has_row_per_sample(name) ? take_rows(source.get(name), rows)
+                                           : Matrix(source.get(name)));
   }
 }
 

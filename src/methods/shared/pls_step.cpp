@@ -55,8 +55,7 @@ Matrix PlsStep::predict(const Context& context, const Inputs& in) const {
   return project(context, in.X(), x_mean_, coef_, y_mean_);
 }
 
-void PlsStep::fit_model(const Context& context, const Inputs& in, MatrixView y, PlsProblem options,
-                        const Vector& factors) {
+PlsProblem PlsStep::problem_of(const Inputs& in, MatrixView y, PlsProblem options) const {
   const MatrixView x = in.X();
   options.x = x;
   options.y = y;
@@ -65,16 +64,25 @@ void PlsStep::fit_model(const Context& context, const Inputs& in, MatrixView y, 
   options.components = std::min({n_components_, x.rows - 1, x.cols});
   options.responses = y.cols;
   options.autoscale_x = options.autoscale_y = scale_;
+  return options;
+}
 
+void PlsStep::fit_model(const Context& context, const Inputs& in, MatrixView y, PlsProblem options,
+                        const Vector& factors) {
+  const MatrixView x = in.X();
   // The fit's own sums show a missing value, unless its row has no weight.
   if (in.has("sample_weight")) check_finite(context, x, "X");
-  PlsFit fit = std::move(fit_pls(context, std::move(options), factors)[0]);
+  PlsFit fit = std::move(fit_pls(context, problem_of(in, y, std::move(options)), factors)[0]);
   if (!moments_are_usable(fit)) check_finite(context, x, "X");
   check_not_tiny(fit.x_mean, fit.x_squares);
+  finish_fit(context, std::move(fit), x);
+}
 
-  for (Index r = 0; r < y.cols; ++r) {
+void PlsStep::finish_fit(const Context& context, PlsFit fit, MatrixView x) {
+  const Index responses = std::ssize(fit.y_mean);
+  for (Index r = 0; r < responses; ++r) {
     if (fit.y_scale[r] > 0) continue;
-    warn(context, text(y.cols > 1 ? text("response ", r) : "the response",
+    warn(context, text(responses > 1 ? text("response ", r) : "the response",
                        " is constant, so it is predicted as ", fit.y_mean[r]));
   }
   if (std::ranges::max(fit.y_scale) > 0)

@@ -13,12 +13,17 @@ class PlsStep : public LatentStep {
   template <class Method>
   static void declare(Declaration<Method>& m) {
     m.accepts_sample_weight();
-    m.parameter("n_components", &PlsStep::n_components_,
-                "Latent variables. Fitting stops, with a warning, at the rank of X.")
-        .at_least(1);
+    declare_components(m);
     m.parameter("scale", &PlsStep::scale_,
                 "Divide channels and responses by their standard deviations.");
     declare_model(m);
+  }
+
+  template <class Method>
+  static void declare_components(Declaration<Method>& m) {
+    m.parameter("n_components", &PlsStep::n_components_,
+                "Latent variables. Fitting stops, with a warning, at the rank of X.")
+        .at_least(1);
   }
 
   /// The state and operations alone, for a method with its own parameters and its own fit.
@@ -55,12 +60,18 @@ class PlsStep : public LatentStep {
                  const Vector& factors = {});
   /// Takes a fit that was made elsewhere, with the signs that it has.
   void keep_fit(PlsFit fit);
+  /// The problem that fit_model solves, for a method that fits by other means.
+  PlsProblem problem_of(const Inputs& in, MatrixView y, PlsProblem options = {}) const;
+  /// Makes a fit of the spectra `x` the model, with a warning if it is short of components or a
+  /// response is constant. Only the shape of `x` is read.
+  void finish_fit(const Context& context, PlsFit fit, MatrixView x);
+  /// The same without warnings.
+  void adopt(PlsFit fit);
+  Index asked_components() const { return n_components_; }
   bool scales() const { return scale_; }
   const Matrix& x_weights() const { return x_weights_; }
 
  private:
-  void adopt(PlsFit fit);
-
   Index n_components_ = 2;
   bool scale_ = false;
   Index found_ = 0;
