@@ -31,6 +31,8 @@ def _chosen(names: Sequence[str] | None) -> Iterator[tuple[str, Case]]:
 def _fit_and_apply(method: Any, task: Task) -> Any:
     second = {"classifier": "labels", "transfer": "primary"}.get(method._info["kind"], "y")
     method.fit(task.X, getattr(task, second))
+    if not method._info["operations"]:
+        return method
     operations = ("predict", "statistic", "transform")
     return getattr(method, next(name for name in operations if hasattr(method, name)))(task.new)
 

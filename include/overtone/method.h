@@ -54,6 +54,8 @@ struct ParameterInfo : Field {
   ParameterInfo& between(double low, double high);
   /// The upper bound is allowed, and the lower is not.
   ParameterInfo& above_and_at_most(double low, double high);
+  /// The lower bound is allowed, and the upper is not.
+  ParameterInfo& from_and_below(double low, double high);
   ParameterInfo& one_of(Names names);
   /// For a Value member, which can hold several types.
   ParameterInfo& of_type(std::string types);
@@ -99,6 +101,10 @@ struct MethodInfo {
   /// False if fitting learns only the number of channels, so that no fold needs a refit.
   bool learns = true;
   bool several_responses = false;
+  /// True for a classifier that takes no more than two.
+  bool two_classes_only = false;
+  /// True if the work lies in the operations, which a caller then runs on the parameter `device`.
+  bool applies_on_device = false;
   /// True if fitting finds missing values in X by itself, which saves a pass over the data.
   bool scans_spectra = false;
   /// True if it repairs a sharp fault, which a smoother or derivative before it would have spread.

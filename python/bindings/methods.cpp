@@ -40,6 +40,8 @@ Record describe(const MethodInfo& info) {
           {"learns", info.learns},
           {"learns_more", info.learn_more != nullptr},
           {"several_responses", info.several_responses},
+          {"two_classes_only", info.two_classes_only},
+          {"applies_on_device", info.applies_on_device},
           {"may_be_missing", info.may_be_missing},
           {"parameters", each(info.parameters, parameter)},
           {"state", each(info.state, state)},

@@ -47,6 +47,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags.target_tags.required = self._required_input() is not None
         tags.input_tags.allow_nan = "X" in self._info["may_be_missing"]
         tags.target_tags.multi_output = self._info["several_responses"]
+        tags.input_tags.three_d_array = hasattr(self, "modes")
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
@@ -93,6 +94,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if _is_block_list(X) and hasattr(self, "blocks"):
             metadata["block_columns"] = [_arrays.column_names(block) for block in X]
             X, overrides["blocks"] = _join_blocks(X, self.blocks, metadata["block_columns"])
+        if hasattr(self, "modes") and getattr(X, "ndim", 0) > 2:
+            X, overrides["modes"] = _flatten_modes(X, self.modes)
         if names := _arrays.column_names(X):
             named = all(isinstance(name, str) for name in getattr(X, "columns", names))
             metadata.update(columns=names, named=named)
@@ -139,13 +142,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if _is_block_list(X) and hasattr(self, "blocks"):
             blocks = step.store()["parameters"]["blocks"]
             X, _ = _join_blocks(X, blocks, self._metadata.get("block_columns"))
+        if hasattr(self, "modes") and getattr(X, "ndim", 0) > 2:
+            X, _ = _flatten_modes(X, step.store()["parameters"]["modes"])
         inputs = {"X": _arrays.spectra_by_name(X, self._metadata.get("columns"))}
         inputs.update(_arrays.named_inputs(**others))
-        return self._present(operation, step.apply(operation["name"], Settings(), inputs))
+        settings = Settings(vars(self)["device"] if self._info["applies_on_device"] else "auto")
+        return self._present(operation, step.apply(operation["name"], settings, inputs))
 
     def _present(self, field: Info, value: Any) -> Any:
         """A result or a piece of state, as users expect it."""
-        if field.get("type") == "flags" or field["name"] == "mask":
+        if field.get("type") == "flags" or field["name"] in ("mask", "alarms", "membership"):
             return value.astype(bool)
         if "responses" in field["shape"] and self._metadata.get("flat_response"):
             return value.squeeze(field["shape"].index("responses"))[()]
@@ -181,8 +187,17 @@ def _join_blocks(tables: Any, blocks: Any, names: Any) -> tuple[_arrays.Floats, 
         raise ValueError(f"the blocks have {[len(array) for array in arrays]} samples")
     widths = [array.shape[1] for array in arrays]
     ranges = np.column_stack([np.cumsum(widths) - widths, np.cumsum(widths)])
-    if not (blocks is None or np.array_equal(blocks, widths) or np.array_equal(blocks, ranges)):
+    alike: list[Any] = [None, len(widths), widths, ranges]
+    if not any(np.array_equal(blocks, same) for same in alike):
         raise ValueError(
             f"X has blocks of widths {widths}, but blocks is {np.asarray(blocks).tolist()}"
         )
     return np.hstack(arrays), widths
+
+
+def _flatten_modes(X: Any, modes: Any) -> tuple[Any, list[int]]:
+    """A row for each sample, and the shape that it had, held to the parameter `modes`."""
+    shape = list(X.shape[1:])
+    if modes is not None and not np.array_equal(modes, shape):
+        raise ValueError(f"X has samples of the shape {shape}, but modes is {np.asarray(modes)}")
+    return np.reshape(X, (len(X), -1)), shape

@@ -16,6 +16,8 @@ from ._call import Settings
 from ._declarations import Info
 from ._estimator import Estimator
 
+_COLUMN_VECTOR = "A column-vector y was passed when a 1d array was expected."
+
 
 def class_inputs(y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
     labels, codes = _arrays.encode("y", y)
@@ -112,9 +114,30 @@ class Filter(Estimator):
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """Predicts numbers, in the shape that y had."""
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = self._predicts_risk()
+        tags.target_tags.multi_output &= not self._predicts_risk()
+        return tags
+
+    def _predicts_risk(self) -> bool:
+        return "responses" not in self._operation("predict")["shape"]
+
+    def _response(self, y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
+        inputs = super()._response(y, metadata)
+        column = inputs["y"].shape[1] == 1 and not metadata["flat_response"]
+        if column and (not self._info["several_responses"] or self._predicts_risk()):
+            warnings.warn(_COLUMN_VECTOR, DataConversionWarning, stacklevel=5)
+        return inputs
+
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """Predicts labels, of the type that y had."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = not self._info["two_classes_only"]
+        return tags
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -125,8 +148,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _response(self, y: Any, metadata: dict[str, Any]) -> dict[str, Any]:
         labels = np.asarray(y)
         if labels.ndim == 2 and labels.shape[1] == 1:
-            message = "A column-vector y was passed when a 1d array was expected."
-            warnings.warn(message, DataConversionWarning, stacklevel=5)
+            warnings.warn(_COLUMN_VECTOR, DataConversionWarning, stacklevel=5)
         if labels.dtype.kind == "c":
             raise ValueError("Complex data not supported")
         inputs = class_inputs(labels, metadata)

@@ -7,6 +7,8 @@
 
 namespace overtone {
 
+class KernelMatrix;
+struct KernelFunction;
 class PointSet;
 struct Outline;
 
@@ -66,6 +68,9 @@ class Backend {
   /// x must outlive the points, which are for the calling thread alone.
   virtual std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
                                          const Outline& outline) = 0;
+  /// It is for the calling thread alone.
+  virtual std::unique_ptr<KernelMatrix> kernel_matrix(const Context& context, MatrixView x,
+                                                      const KernelFunction& kernel) = 0;
 
   /// What this thread has moved since it last asked.
   virtual Traffic take_traffic() { return {}; }

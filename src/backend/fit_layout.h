@@ -74,12 +74,26 @@ struct FitLayout {
   Index size;
 };
 
+/// One operator of a ViewBank: its run of bands, and where among the taps the directions lie that
+/// it projects out first.
+struct ViewStage {
+  int number;
+  int first_band;
+  int band_count;
+  int first_removed;
+  int removed_stride;
+  int removed_count;
+};
+
 /// What is particular to one fit. Vectors are zero from their width up to their length.
 struct FitTask {
   const int* columns;
   const double* scale;
   const Band* bands;
   const double* taps;
+  /// One for each component. If null, all the bands serve every component.
+  const ViewStage* stages;
+  int stage_count;
   int band_count;
   int width;
   int length;

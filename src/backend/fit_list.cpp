@@ -136,17 +136,24 @@ FitLayout make_layout(const PlsProblem& problem, Form form, Outputs outputs, Ind
 
 FitTask make_task(const Variant& variant, Index lanes) {
   const BandOperator* view = variant.view;
-  return {.columns = variant.columns.data(),
-          .scale = variant.scale.empty() ? nullptr : variant.scale.data(),
-          .bands = view != nullptr ? view->bands().data() : nullptr,
-          .taps = view != nullptr ? view->taps().data() : nullptr,
-          .band_count = view != nullptr ? static_cast<int>(view->bands().size()) : 0,
-          .width = static_cast<int>(variant.width()),
-          .length = static_cast<int>(round_up(variant.width(), lanes)),
-          .view_length = static_cast<int>(round_up(variant.view_width(), lanes)),
-          .first_response = static_cast<int>(variant.first_response),
-          .rule = variant.rule,
-          .threshold = variant.threshold};
+  FitTask task{.columns = variant.columns.data(),
+               .scale = variant.scale.empty() ? nullptr : variant.scale.data(),
+               .bands = view != nullptr ? view->bands().data() : nullptr,
+               .taps = view != nullptr ? view->taps().data() : nullptr,
+               .band_count = view != nullptr ? static_cast<int>(view->bands().size()) : 0,
+               .width = static_cast<int>(variant.width()),
+               .length = static_cast<int>(round_up(variant.width(), lanes)),
+               .view_length = static_cast<int>(round_up(variant.view_width(), lanes)),
+               .first_response = static_cast<int>(variant.first_response),
+               .rule = variant.rule,
+               .threshold = variant.threshold};
+  if (variant.bank != nullptr) {
+    task.bands = variant.bank->bands().data();
+    task.taps = variant.bank->taps().data();
+    task.stages = variant.stages.data();
+    task.stage_count = static_cast<int>(variant.stages.size());
+  }
+  return task;
 }
 
 PlsFit empty_fit(const PlsProblem& problem, const Variant& variant, Moments moments) {

@@ -47,7 +47,7 @@ bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
   const FoldPlan& plan = problem_.plan;
   if (device == Device::kCuda) return gpu_serves(form);
   if (form == Form::kDual) {
-    return variant.view == nullptr && variant.rule == Rule::kNone && !problem_.simpls &&
+    return !variant.has_view() && variant.rule == Rule::kNone && !problem_.simpls &&
            within_budget(problem_, 1, problem_.x.rows);
   }
   if (form != Form::kGram) return form == Form::kData;

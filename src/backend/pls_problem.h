@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/fit_layout.h"
+#include "backend/view_bank.h"
 #include "overtone/band_operator.h"
 #include "overtone/folds.h"
 
@@ -63,6 +64,10 @@ struct Variant {
   Vector scale;
   /// The model sees this map of the listed, scaled columns. Borrowed; may be null.
   const BandOperator* view = nullptr;
+  /// In place of a view: component a takes its weights through the operator stages[a] of this bank,
+  /// and the model ends with the last stage. Borrowed; may be null.
+  const ViewBank* bank = nullptr;
+  std::vector<ViewStage> stages;
   Rule rule = Rule::kNone;
   /// As a fraction of the largest weight.
   double threshold = 0;
@@ -72,6 +77,7 @@ struct Variant {
   Index last_split = 0;
 
   Index width() const { return std::ssize(columns); }
+  bool has_view() const { return view != nullptr || bank != nullptr; }
   Index view_width() const { return view != nullptr ? view->outputs() : width(); }
   bool contiguous() const { return columns.back() - columns.front() + 1 == width(); }
   void use_columns(Index first, Index last);

@@ -55,9 +55,8 @@ class PlsRecursion {
     team_.each(task_.length, [&](int j) { begin_column(moments, j); });
     for (int r = 0; r < layout_.responses; ++r) begin_response(moments, r);
 
-    const int view_width = task_.bands == nullptr ? task_.width : view_outputs();
     const double limit = fmin(fmin(moments.rows() - 1, 1.0 * layout_.components),
-                              fmin(1.0 * task_.width, 1.0 * view_width));
+                              fmin(1.0 * task_.width, 1.0 * view_limit()));
     status_ = {0, 0, 0, static_cast<int>(limit), true, false};
     find_direction();
   }
@@ -91,8 +90,15 @@ class PlsRecursion {
   OVERTONE_INLINE double* view_row(Index start, int i) const {
     return memory_ + start + Index{i} * layout_.view_stride;
   }
-  OVERTONE_INLINE int view_outputs() const {
+  /// The most components that the view allows.
+  OVERTONE_INLINE int view_limit() const {
+    if (task_.stages != nullptr) return task_.stage_count;
+    if (task_.bands == nullptr) return task_.width;
     return task_.bands[task_.band_count - 1].output + task_.bands[task_.band_count - 1].count;
+  }
+  OVERTONE_INLINE ViewStage stage() const {
+    if (task_.stages != nullptr) return task_.stages[status_.components];
+    return {0, 0, task_.band_count, 0, 0, 0};
   }
   OVERTONE_INLINE bool scaled() const { return layout_.autoscale_x || task_.scale != nullptr; }
 
@@ -250,9 +256,11 @@ class PlsRecursion {
     double* in = task_.bands != nullptr ? memory_ + layout_.spare : target;
     team_.each(task_.length, [&](int j) { in[j] = scale[j] * source[j]; });
     if (task_.bands == nullptr) return;
+    const ViewStage own = stage();
+    remove_directions(own, in);
     team_.each(task_.view_length, [&](int i) { target[i] = 0; });
-    for (int b = 0; b < task_.band_count; ++b) {
-      const Band band = task_.bands[b];
+    for (int b = 0; b < own.band_count; ++b) {
+      const Band band = task_.bands[own.first_band + b];
       team_.each(band.count, [&](int i) {
         double total = 0;
         for (int t = 0; t < band.width; ++t)
@@ -265,11 +273,22 @@ class PlsRecursion {
   OVERTONE_INLINE void from_view(const double* source, double* target) const {
     if (task_.bands != nullptr) {
       team_.each(task_.length, [&](int j) { target[j] = 0; });
-      for (int b = 0; b < task_.band_count; ++b) scatter(task_.bands[b], source, target);
+      const ViewStage own = stage();
+      for (int b = 0; b < own.band_count; ++b) {
+        scatter(task_.bands[own.first_band + b], source, target);
+      }
+      remove_directions(own, target);
       source = target;
     }
     const double* scale = memory_ + layout_.scale;
     team_.each(task_.length, [&](int j) { target[j] = scale[j] * source[j]; });
+  }
+
+  OVERTONE_INLINE void remove_directions(ViewStage own, double* vector) const {
+    for (int k = 0; k < own.removed_count; ++k) {
+      const double* unit = task_.taps + own.first_removed + Index{k} * own.removed_stride;
+      team_.add(task_.length, -team_.dot(task_.length, unit, vector), unit, vector);
+    }
   }
 
   OVERTONE_INLINE void scatter(Band band, const double* source, double* target) const {

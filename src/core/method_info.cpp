@@ -77,6 +77,11 @@ ParameterInfo& ParameterInfo::above_and_at_most(double low, double high) {
   return between(low, high).above(low);
 }
 
+ParameterInfo& ParameterInfo::from_and_below(double low, double high) {
+  maximum = high;
+  return at_least(low);
+}
+
 ParameterInfo& ParameterInfo::one_of(Names names) {
   choices = std::move(names);
   return *this;

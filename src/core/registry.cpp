@@ -10,7 +10,8 @@ namespace {
 
 struct KindInfo {
   std::string_view name;
-  /// What pipelines and the bindings call on every method of the kind.
+  /// What pipelines and the bindings call on every method of the kind. A diagnostic may do all
+  /// its work in fitting.
   std::string_view operation;
 };
 
@@ -21,7 +22,7 @@ constexpr std::array<KindInfo, 9> kKinds{{{"transformer", "transform"},
                                           {"regressor", "predict"},
                                           {"classifier", "predict"},
                                           {"selector", "transform"},
-                                          {"diagnostic", "statistic"},
+                                          {"diagnostic", ""},
                                           {"transfer", "transform"}}};
 
 const Registry& registry() {
@@ -30,7 +31,7 @@ const Registry& registry() {
     declare_all_methods(built);
     for (const auto& [name, info] : built.entries()) {
       const std::string_view needed = kKinds.at(static_cast<int>(info.kind)).operation;
-      if (info.find_operation(needed) == nullptr) {
+      if (!needed.empty() && info.find_operation(needed) == nullptr) {
         throw std::logic_error(text(name, " must declare the operation ", needed));
       }
     }

@@ -53,6 +53,10 @@ void check_variant(const PlsProblem& problem, const Variant& variant, Index numb
   require(variant.view == nullptr ||
               (variant.view->inputs() == variant.width() && variant.view->outputs() > 0),
           "the operator of subset ", number, " does not fit its channels");
+  require(variant.bank == nullptr ||
+              (variant.bank->width() == variant.width() && !variant.stages.empty() &&
+               variant.view == nullptr && !problem.simpls),
+          "the bank of subset ", number, " needs its channels and a stage, and no view or SIMPLS");
   require(
       variant.first_response >= 0 && variant.first_response + problem.responses <= problem.y.cols,
       "subset ", number, " names a response that y lacks");

@@ -75,7 +75,7 @@ void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
   std::vector<Form> form_of_width(problem_.x.cols + 1, Form::kAuto);
   std::array<std::vector<Job*>, 5> by_form;
   for (Job& job : jobs) {
-    const bool plain = job.variant.view == nullptr && job.variant.rule == Rule::kNone;
+    const bool plain = !job.variant.has_view() && job.variant.rule == Rule::kNone;
     Form own = Form::kAuto;
     Form& form = plain ? form_of_width[job.variant.width()] : own;
     if (form == Form::kAuto) form = costs_.choose(placement_.device, job.variant).form;

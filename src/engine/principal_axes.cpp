@@ -69,8 +69,7 @@ Spectrum by_products(const Context& context, MatrixView x, AxesWanted wanted) {
   // A wide matrix's axes are divided by the roots of their sums of squares.
   if (!tall) wanted.resolution = 0;
   EigenPairs pairs =
-      symmetric_eigen(context, tall ? product(context, x, x, Transpose::kYes)
-                                    : product(context, x, x, Transpose::kNo, Transpose::kYes));
+      symmetric_eigen(context, cross_products(context, x, tall ? Transpose::kYes : Transpose::kNo));
   const double largest = pairs.values[0];
   if (!resolves(pairs.values, wanted, largest)) return by_svd(context, x);
   if (!tall) {
@@ -162,7 +161,7 @@ Spectrum spectrum_of(const Context& context, MatrixView x, Span centre, const Ax
                   .bytes = 8 * (2 * size + width * width)};
   const Placement placement = x.rows >= x.cols ? place(context, work) : Placement{};
   if (placement.backend != &cpu_backend()) {
-    return by_products(context, centred_copy(context, x, centre), wanted);
+    return by_products(context, centre.empty() ? x : centred(context, x, centre).view(), wanted);
   }
   std::optional<Spectrum> found;
   run_traced(

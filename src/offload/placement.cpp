@@ -50,7 +50,7 @@ Placement fastest(const Context& context, const Work& work) {
   }
   const PluginReport& cuda = open_cuda();
   if (cuda.backend == nullptr) return on_cpu("no GPU: " + cuda.description);
-  if (2 * work.bytes > static_cast<double>(cuda.memory_bytes)) {
+  if (2 * work.bytes + 1.2 * work.held_bytes > static_cast<double>(cuda.memory_bytes)) {
     return on_cpu("too large for the GPU's memory");
   }
   const double gpu = gpu_seconds(context, work, cuda.peak_rate);

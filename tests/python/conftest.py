@@ -60,3 +60,18 @@ def mixtures():
         return X, amounts[:, 0] + random.normal(0, 0.02, samples)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def meats(tecator):
+    """The standard split with three responses."""
+    Y = np.column_stack([tecator.reference(name) for name in ("water", "fat", "protein")])
+    return tecator.X[:172], Y[:172], tecator.X[172:], Y[172:]
+
+
+@pytest.fixture(scope="session")
+def grades(meat):
+    """The standard split with three classes of fat."""
+    X, y, new, y_new = meat
+    names = np.array(["lean", "medium", "rich"])
+    return X, names[np.digitize(y, [10, 25])], new, names[np.digitize(y_new, [10, 25])]

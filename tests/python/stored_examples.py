@@ -38,6 +38,8 @@ def outcomes(step):
             result = np.concatenate([test for _, test in step.split(X, y)])
         elif kind == "augmenter":
             result = step.augment(X[:8], y[:8], draw=0).X[1, ::4]
+        elif not step._info["operations"]:
+            result = np.hstack([np.ravel(step._step.state(s["name"])) for s in step._info["state"]])
         elif kind in ("filter", "diagnostic"):
             result = step.statistic(X, *[y for _ in step._operation("statistic")["inputs"]])
         else:

@@ -1,5 +1,6 @@
 #include "backend/cpu/blas.h"
 #include "backend/cpu/dense.h"
+#include "backend/cpu/kernel_values.h"
 #include "backend/cpu/pls_workspace.h"
 #include "backend/cpu/screened_points.h"
 #include "backend/factor_layout.h"
@@ -78,6 +79,10 @@ class CpuBackend final : public Backend {
   std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
                                  const Outline& outline) override {
     return screened_points(context, x, outline);
+  }
+  std::unique_ptr<KernelMatrix> kernel_matrix(const Context& context, MatrixView x,
+                                              const KernelFunction& kernel) override {
+    return kernel_values(context, x, kernel);
   }
 };
 

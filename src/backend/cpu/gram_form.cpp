@@ -1,5 +1,8 @@
 // Each fit gathers its sub-matrix of the shared cross-products, which then stays in cache for all
 // its components. For half the columns, that is a quarter of the work of a masked full product.
+//
+// Neighbours with the same sub-matrix, such as the fits of leave-one-out or of many responses,
+// gather it once and share each pass over it. That changes none of their bits.
 
 #include <algorithm>
 
@@ -9,51 +12,114 @@
 namespace overtone::cpu {
 namespace {
 
+constexpr Index kFitsTogether = 16;
+using Group = std::span<const FitRef>;
+
+bool share_matrix(const Run& run, const SplitGrams& grams, FitRef a, FitRef b) {
+  const FitList& list = run.results.list();
+  return grams.same_terms(a.split, b.split) &&
+         (a.job == b.job || list.job(a).variant.columns == list.job(b).variant.columns);
+}
+
 class GramFitter {
  public:
   GramFitter(const Run& run, const SplitGrams& grams) : run_(run), grams_(grams) {}
 
-  void fit(FitRef ref) {
-    fit_.begin(run_, Form::kGram, ref);
-    const FitTask& task = fit_.task();
+  void fit(Group group) {
+    members_.resize(std::max(members_.size(), group.size()));
+    std::size_t count = 0;
+    for (const FitRef ref : group) {
+      if (!run_.results.lost(ref)) begin(members_[count++], ref);
+    }
+    if (count == 0) return;
+    const std::span members(members_.data(), count);
+    const FitTask& task = members[0].fit.task();
     const Index length = task.length;
-    double* packed = reserve(packed_, length * (length + run_.simd.lanes) / 2);
-    run_.simd.gather_gram(task, grams_.terms(ref.split), packed);
-    if (grams_.includes_held_out()) pack_held_out(ref.split);
+    if (gathered_ == nullptr || !share_matrix(run_, grams_, *gathered_, group[0])) {
+      run_.simd.gather_gram(task, grams_.terms(group[0].split),
+                            reserve(packed_, length * (length + run_.simd.lanes) / 2));
+      gathered_ = group.data();
+    }
 
-    while (fit_.running()) {
-      const double* r = fit_.direction();
-      double* z = fit_.product();
-      run_.simd.symmetric_product(task.length, packed, fit_.components() % 2 == 0, r, z);
-      std::fill(z + task.width, z + length, 0.0);
-      if (grams_.includes_held_out())
-        run_.simd.sweep(held_out_.all(), task.length, nullptr, r, 0, z);
-      // Moves the centre from the origin to the training mean.
-      run_.simd.add(length, -fit_.weight() * run_.simd.dot(length, fit_.offset(), r), fit_.offset(),
-                    z);
-      fit_.advance(run_, run_.simd.dot(length, r, z));
+    for (bool backwards = true; multiply(members, backwards); backwards = !backwards) {
+      for (Member& member : members) {
+        if (member.fit.running()) advance(member);
+      }
       if (length > 1000) run_.context.checkpoint();
     }
-    fit_.finish(run_);
+    for (Member& member : members) member.fit.finish(run_);
   }
 
  private:
-  /// With negative weights, which take these rows out of the total.
-  void pack_held_out(Index split) {
-    const Indices rows = run_.problem.plan.test_rows(split);
+  struct Member {
+    ActiveFit fit;
+    PackedRows held_out;
+  };
+
+  void begin(Member& member, FitRef ref) {
+    member.fit.begin(run_, Form::kGram, ref);
+    if (!grams_.includes_held_out()) return;
+    const Indices rows = run_.problem.plan.test_rows(ref.split);
     const Span weights = run_.problem.sample_weight;
-    held_out_.pack(run_, fit_, rows);
+    member.held_out.pack(run_, member.fit, rows);
+    // Negative weights take these rows out of the total.
     for (Index i = 0; i < std::ssize(rows); ++i) {
-      held_out_.weight(i) = weights.empty() ? -1 : -weights[rows[i]];
+      member.held_out.weight(i) = weights.empty() ? -1 : -weights[rows[i]];
     }
+  }
+
+  /// False if no fit is running.
+  bool multiply(std::span<Member> members, bool backwards) {
+    const double* r[kFitsTogether];
+    double* z[kFitsTogether];
+    int count = 0;
+    for (Member& member : members) {
+      if (!member.fit.running()) continue;
+      r[count] = member.fit.direction();
+      z[count++] = member.fit.product();
+    }
+    const int length = members[0].fit.task().length;
+    if (count == 1) run_.simd.symmetric_product(length, packed_.data(), backwards, r[0], z[0]);
+    if (count > 1) run_.simd.symmetric_products(length, packed_.data(), backwards, count, r, z);
+    return count > 0;
+  }
+
+  void advance(Member& member) {
+    ActiveFit& fit = member.fit;
+    const int length = fit.task().length;
+    const double* r = fit.direction();
+    double* z = fit.product();
+    std::fill(z + fit.task().width, z + length, 0.0);
+    if (grams_.includes_held_out())
+      run_.simd.sweep(member.held_out.all(), length, nullptr, r, 0, z);
+    // Moves the centre from the origin to the training mean.
+    run_.simd.add(length, -fit.weight() * run_.simd.dot(length, fit.offset(), r), fit.offset(), z);
+    fit.advance(run_, run_.simd.dot(length, r, z));
   }
 
   const Run& run_;
   const SplitGrams& grams_;
-  ActiveFit fit_;
+  std::vector<Member> members_;
   Storage packed_;
-  PackedRows held_out_;
+  /// A fit whose sub-matrix `packed_` holds.
+  const FitRef* gathered_ = nullptr;
 };
+
+std::vector<Group> find_groups(const Run& run, const SplitGrams& grams, Group fits) {
+  // Small enough to leave every thread some.
+  const auto most = static_cast<std::size_t>(
+      std::clamp<Index>(std::ssize(fits) / (2 * free_threads(run.context)), 1, kFitsTogether));
+  std::vector<Group> groups;
+  while (!fits.empty()) {
+    std::size_t size = 1;
+    while (size < std::min(most, fits.size()) && share_matrix(run, grams, fits[0], fits[size])) {
+      ++size;
+    }
+    groups.push_back(fits.first(size));
+    fits = fits.subspan(size);
+  }
+  return groups;
+}
 
 }  // namespace
 
@@ -67,15 +133,16 @@ void run_gram_form(const Run& run, const SplitGrams& grams) {
 
   // Neighbours in the list should read the same memory: a split's matrix if the jobs are many, and
   // otherwise a job's part of each matrix.
+  std::vector<Group> groups = find_groups(run, grams, fits);
   if (std::ssize(fits) < run.problem.plan.size() * run.problem.plan.size()) {
-    std::ranges::stable_sort(fits, {}, &FitRef::job);
+    std::ranges::stable_sort(groups, {}, [](Group group) { return group[0].job; });
   }
-  const Index count = std::ssize(fits);
+  const Index count = std::ssize(groups);
   parallel_ranges(run.context, count, run.grain(count), [&](Index first, Index last) {
     GramFitter fitter(run, grams);
     for (Index i = first; i < last; ++i) {
       run.context.checkpoint();
-      if (!run.results.lost(fits[i])) fitter.fit(fits[i]);
+      fitter.fit(groups[i]);
     }
   });
 }

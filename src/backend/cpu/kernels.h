@@ -172,9 +172,9 @@ struct Kernels {
   /// z is not padded with zeros. Passes in alternate directions start on what is still in cache.
   void (*symmetric_product)(int length, const double* packed, bool backwards, const double* r,
                             double* z);
-  /// The same for several vectors in one pass. None's result depends on the others.
-  void (*symmetric_products)(int length, const double* packed, int count, const double* const* r,
-                             double* const* z);
+  /// The same for several vectors in one pass. Each gets the bits that it would get alone.
+  void (*symmetric_products)(int length, const double* packed, bool backwards, int count,
+                             const double* const* r, double* const* z);
 
   void (*begin_fit)(const FitLayout& layout, const FitTask& task, double* memory, FitStatus& status,
                     Moments moments);

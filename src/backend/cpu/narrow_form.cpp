@@ -70,7 +70,7 @@ class NarrowFitter {
 bool is_narrow(const Run& run, const SplitGrams& grams, const Variant& variant) {
   return run.panels != nullptr && !run.results.outputs().models && !grams.includes_held_out() &&
          run.problem.responses == 1 && !run.problem.autoscale_x && !run.problem.simpls &&
-         variant.width() <= kWidestNarrowFit && variant.scale.empty() && variant.view == nullptr &&
+         variant.width() <= kWidestNarrowFit && variant.scale.empty() && !variant.has_view() &&
          variant.rule == Rule::kNone;
 }
 

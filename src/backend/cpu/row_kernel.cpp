@@ -37,7 +37,7 @@ RowKernel::RowKernel(const Run& run, const Variant& variant, Moments moments)
 
 void RowKernel::multiply(const Run& run, std::span<const double* const> u,
                          std::span<double* const> t) const {
-  run.simd.symmetric_products(length_, packed_.data(), static_cast<int>(u.size()), u.data(),
+  run.simd.symmetric_products(length_, packed_.data(), false, static_cast<int>(u.size()), u.data(),
                               t.data());
   for (double* own : t) std::fill(own + run.problem.x.rows, own + length_, 0.0);
 }
@@ -80,7 +80,9 @@ std::shared_ptr<const RowKernel> RowKernels::get(const Run& run, const Variant& 
   const auto make = [&] {
     return std::make_shared<const RowKernel>(run, variant, run.moments[split]);
   };
-  if (problem.autoscale_x || problem.expected_variants > kMostKept) return make();
+  // Many variants meet the same columns again only if it is their responses that differ.
+  const bool recurs = problem.expected_variants <= kMostKept || problem.y.cols > problem.responses;
+  if (problem.autoscale_x || !recurs) return make();
 
   std::unique_lock lock(mutex_);
   for (const auto& kernel : kept_) {

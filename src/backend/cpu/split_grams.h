@@ -10,6 +10,7 @@ class SplitGrams {
   SplitGrams(const Context& context, const PlsProblem& problem);
 
   GramTerms terms(Index split) const;
+  bool same_terms(Index split, Index other) const { return split == other || includes_held_out_; }
   /// True if there are too many folds to store, so that `terms` is the total over all rows.
   bool includes_held_out() const { return includes_held_out_; }
 

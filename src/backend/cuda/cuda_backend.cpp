@@ -2,6 +2,7 @@
 #include "backend/cuda/factorisations.h"
 #include "backend/cuda/gemm.h"
 #include "backend/cuda/pls_workspace.h"
+#include "backend/cuda/resident_kernel.h"
 #include "backend/cuda/resident_points.h"
 #include "backend/cuda/transfer.h"
 
@@ -90,6 +91,10 @@ class CudaBackend final : public Backend {
   std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
                                  const Outline& /*outline*/) override {
     return resident_points(context, x);
+  }
+  std::unique_ptr<KernelMatrix> kernel_matrix(const Context& context, MatrixView x,
+                                              const KernelFunction& kernel) override {
+    return resident_kernel(context, x, kernel);
   }
 
   Traffic take_traffic() override { return std::exchange(traffic(), {}); }

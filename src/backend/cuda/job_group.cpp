@@ -17,10 +17,10 @@ class VariantArrays {
   void add(const Variant& variant) {
     Places own{.columns = place(variant.columns)};
     if (!variant.scale.empty()) own.scale = place(variant.scale);
-    if (variant.view != nullptr) {
-      const auto [known, added] = views_.try_emplace(variant.view);
-      if (added) known->second = {place(variant.view->bands()), place(variant.view->taps())};
-      std::tie(own.bands, own.taps) = known->second;
+    if (variant.view != nullptr) std::tie(own.bands, own.taps) = place_once(*variant.view);
+    if (variant.bank != nullptr) {
+      std::tie(own.bands, own.taps) = place_once(*variant.bank);
+      own.stages = place(variant.stages);
     }
     places_.push_back(own);
   }
@@ -36,6 +36,7 @@ class VariantArrays {
     move(task.scale, places_[i].scale);
     move(task.bands, places_[i].bands);
     move(task.taps, places_[i].taps);
+    move(task.stages, places_[i].stages);
   }
 
  private:
@@ -44,6 +45,7 @@ class VariantArrays {
     Index scale = 0;
     Index bands = 0;
     Index taps = 0;
+    Index stages = 0;
   };
 
   /// The padding lists column zero, which kernels may read and multiply by zero.
@@ -52,9 +54,16 @@ class VariantArrays {
     return parcel_.add(std::as_bytes(std::span(array)), kLanes * Index{sizeof(int)});
   }
 
+  template <class View>
+  std::pair<Index, Index> place_once(const View& view) {
+    const auto [known, added] = views_.try_emplace(&view);
+    if (added) known->second = {place(view.bands()), place(view.taps())};
+    return known->second;
+  }
+
   Parcel<const std::byte> parcel_;
   std::vector<Places> places_;
-  std::unordered_map<const BandOperator*, std::pair<Index, Index>> views_;
+  std::unordered_map<const void*, std::pair<Index, Index>> views_;
 };
 
 }  // namespace

@@ -35,6 +35,38 @@ __global__ void identity_kernel(Index first_block, double* a, Index stride) {
   for (Index j = threadIdx.x; j < stride; j += kThreads) a[i * stride + j] = i == j ? 1 : 0;
 }
 
+/// Adds to the diagonal, and copies it unless `copy` is null.
+__global__ void diagonal_kernel(Index first_block, double* a, Index order, double value,
+                                double* copy) {
+  const Index i = (first_block + blockIdx.x) * kThreads + threadIdx.x;
+  if (i >= order) return;
+  a[i * (order + 1)] += value;
+  if (copy != nullptr) copy[i] = a[i * (order + 1)];
+}
+
+__global__ void values_kernel(Index first_block, double* a, Index order, const double* squares,
+                              KernelFunction kernel) {
+  const Index i = first_block + blockIdx.x;
+  for (Index j = threadIdx.x; j < order; j += kThreads)
+    a[i * order + j] = kernel(a[i * order + j], squares[i] + squares[j]);
+}
+
+__global__ void times_kernel(Index first_block, const double* a, Index order, const double* v,
+                             double* out) {
+  const Index i = first_block + blockIdx.x;
+  double total[1] = {0};
+#pragma unroll 4
+  for (Index j = threadIdx.x; j < order; j += kThreads)
+    total[0] = fma(a[i * order + j], v[j], total[0]);
+  block_sums(total);
+  if (threadIdx.x == 0) out[i] = total[0];
+}
+
+void visit_diagonal(Queue& queue, double* a, Index order, double value, double* copy) {
+  launch(queue, {ceil_div(order, kThreads), kThreads, kThreads * kAccessWork}, diagonal_kernel, a,
+         order, value, copy);
+}
+
 }  // namespace
 
 void mirror_lower_half(Queue& queue, double* a, Index order) {
@@ -48,6 +80,21 @@ void clear_upper_half(Queue& queue, double* a, Index order) {
 
 void set_identity(Queue& queue, double* a, Index order, Index stride) {
   launch(queue, {order, kThreads, stride * kAccessWork}, identity_kernel, a, stride);
+}
+
+void add_to_diagonal(Queue& queue, double* a, Index order, double value) {
+  visit_diagonal(queue, a, order, value, nullptr);
+}
+
+void apply_kernel(Queue& queue, double* a, Index order, const KernelFunction& kernel) {
+  const Buffer<double> squares(queue, order);
+  visit_diagonal(queue, a, order, 0, squares.data());
+  launch(queue, {order, kThreads, 2 * order * kAccessWork}, values_kernel, a, order, squares.data(),
+         kernel);
+}
+
+void square_times(Queue& queue, const double* a, Index order, const double* v, double* out) {
+  launch(queue, {order, kThreads, order * kAccessWork}, times_kernel, a, order, v, out);
 }
 
 }  // namespace overtone::cuda

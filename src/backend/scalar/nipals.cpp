@@ -89,8 +89,10 @@ class Nipals {
   }
 
   PlsFit fit() && {
-    const Index limit = std::min(
-        {problem_.components, variant_.width(), variant_.view_width(), std::ssize(rows_) - 1});
+    const Index seen =
+        variant_.bank != nullptr ? std::ssize(variant_.stages) : variant_.view_width();
+    const Index limit =
+        std::min({problem_.components, variant_.width(), seen, std::ssize(rows_) - 1});
     while (fit_.components < limit && add_component()) context_.checkpoint();
     return std::move(fit_);
   }
@@ -109,14 +111,18 @@ class Nipals {
     }
   }
 
+  Index stage() const { return variant_.stages[fit_.components].number; }
+
   Vector to_view(Vector v) const {
     for (std::size_t j = 0; j < v.size(); ++j) v[j] *= fit_.x_scale[j];
+    if (variant_.bank != nullptr) return variant_.bank->apply(stage(), std::move(v));
     return variant_.view != nullptr ? variant_.view->apply(v) : v;
   }
 
   Vector from_view(Span w) const {
     Vector v =
         variant_.view != nullptr ? variant_.view->apply_transposed(w) : Vector(w.begin(), w.end());
+    if (variant_.bank != nullptr) v = variant_.bank->apply_transposed(stage(), w);
     for (std::size_t j = 0; j < v.size(); ++j) v[j] *= fit_.x_scale[j];
     return v;
   }

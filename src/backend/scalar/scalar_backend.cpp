@@ -2,6 +2,7 @@
 
 #include "backend/factor_layout.h"
 #include "backend/scalar/nipals.h"
+#include "backend/scalar/plain_kernel.h"
 #include "backend/scalar/plain_points.h"
 #include "backend/scalar/plain_vectors.h"
 #include "backend/small_eigen.h"
@@ -163,6 +164,10 @@ class ScalarBackend final : public Backend {
   std::unique_ptr<PointSet> hold(const Context& context, MatrixView x,
                                  const Outline& /*outline*/) override {
     return std::make_unique<PlainPoints>(context, x);
+  }
+  std::unique_ptr<KernelMatrix> kernel_matrix(const Context& context, MatrixView x,
+                                              const KernelFunction& kernel) override {
+    return std::make_unique<PlainKernel>(context, x, kernel);
   }
 };
 

@@ -90,18 +90,16 @@ void declare_mb_pls(Registry& registry) {
   Declaration<MbPls> m(registry, "mb_pls", "MultiBlockPLS", Kind::kRegressor);
   m.describe("Multi-block PLS with deflation by the super scores, which transform returns.",
              "Wangen and Kowalski (1989); Westerhuis, Kourti and MacGregor (1998)");
-  m.info.several_responses = true;
   m.info.example = {{"n_components", 5}, {"blocks", Indices{30, 70}}};
-  m.needs("y", "One response or several.");
+  PlsStep::declare_response(m, true);
   PlsStep::declare(m);
-  m.parameter("blocks", &MbPls::blocks, kBlocksHelp).of_type("integers|matrix").at_least(0);
+  declare_blocks(m);
   m.parameter("block_scaling", &MbPls::block_scaling,
               "Divide each block by the root of its width, or by its centred Frobenius norm.")
       .one_of({"sqrt_width", "frobenius", "none"});
   m.runs_on_device();
   m.state("block_importances", &MbPls::importances, {"blocks", "components"},
           "Squared super weights; each component's sum to one.");
-  m.operation("predict", &PlsStep::predict, {"samples", "responses"}, "The predicted responses.");
   m.operation("block_scores", &MbPls::block_scores, {"samples", "blocks", "components"},
               "Each deflated block times its own unit weights.");
 }

@@ -24,7 +24,7 @@ struct Pca final : LatentStep {
     auto [model, total, discarded] = principal_components(context, x, n_components);
     found = std::ssize(model.variances);
     require(found > 0, "all the spectra are the same");
-    report_shortfall(context, n_components, found, x);
+    warn_of_shortfall(context, *this, n_components, found, x);
     mean = std::move(model.mean);
     components = std::move(model.rotations);
     variance_ratios = variances = model.variances;

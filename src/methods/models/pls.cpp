@@ -22,9 +22,8 @@ void declare_pls(Registry& registry) {
   m.describe("Partial least squares regression. It centres, and scales only on request.",
              "Wold, Martens and Wold (1983); de Jong (1993); Rännar, Lindgren, Geladi and Wold "
              "(1994); Dayal and MacGregor (1997)");
-  m.info.several_responses = true;
   m.info.example = {{"n_components", 10}};
-  m.needs("y", "One response or several.");
+  PlsStep::declare_response(m, true);
   PlsStep::declare(m);
   m.parameter(
        "algorithm", &Pls::algorithm,
@@ -33,7 +32,6 @@ void declare_pls(Registry& registry) {
        "or exhaust memory; nipals is the slow reference; auto takes the fastest.")
       .one_of({"auto", "nipals", "simpls", "kernel", "wide_kernel"});
   m.runs_on_device();
-  m.operation("predict", &PlsStep::predict, {"samples", "responses"}, "The predicted responses.");
 }
 
 }  // namespace overtone

@@ -4,20 +4,10 @@
 #include "core/parallel.h"
 #include "engine/rows.h"
 #include "methods/shared/idle_options.h"
-#include "overtone/pipeline.h"
+#include "methods/shared/operator_bank.h"
 
 namespace overtone {
 namespace {
-
-constexpr Index kMostOperators = 1000;
-
-Names compact_bank() {
-  const auto filter = [](Index window, Index degree, Index deriv) {
-    return text("savgol(", window, ", polyorder=", degree, ", deriv=", deriv, ", mode=constant)");
-  };
-  return {"none",           filter(11, 2, 0), filter(21, 3, 0), filter(11, 2, 1), filter(21, 3, 1),
-          filter(11, 2, 2), "detrend(1)",     "detrend(2)",     filter(3, 1, 1)};
-}
 
 /// share * (the sum of square maps), as one band.
 BandOperator summed(const std::vector<BandOperator>& maps, Index channels, double share) {
@@ -51,17 +41,6 @@ BandOperator summed(const std::vector<BandOperator>& maps, Index channels, doubl
   return sum;
 }
 
-Pipeline fitted_operator(const std::string& line, Index channels) {
-  Pipeline steps = Pipeline::parse(line);
-  require(!steps.learns(), "it learns from the samples");
-  const Matrix blank(1, channels, 1.0);
-  const Index width = steps.fit_transform({}, {Inputs(blank), Indices{0}}).view().X().cols;
-  require(width == channels, "it turns ", channels, " channels into ", width);
-  LinearModel probe{Vector(channels, 1.0)};
-  require(steps.fold_into(probe) == 0 && probe.intercept == 0, "it is not linear");
-  return steps;
-}
-
 struct OperatorMixture final : Step {
   std::optional<Names> operators;
   std::string gating = "soft";
@@ -79,9 +58,7 @@ struct OperatorMixture final : Step {
   void finish_loading() override { build(n_features()); }
 
   void build(Index p) {
-    Names lines = operators.value_or(compact_bank());
-    require(!lines.empty() && std::ssize(lines) <= kMostOperators, "operators must have 1 to ",
-            kMostOperators, " entries; got ", lines.size());
+    Names lines = operator_lines(operators);
     require(selected < std::ssize(lines), "selected must be below the ", lines.size(),
             " operators; got ", selected);
     require(p > 0 && p <= Index{1} << 24, "X may have at most 2^24 channels; got ", p);
@@ -91,16 +68,9 @@ struct OperatorMixture final : Step {
     std::vector<BandOperator> bands;
     others.clear();
     for (const std::string& line : lines) {
-      Pipeline steps;
-      try {
-        steps = fitted_operator(line, p);
-      } catch (const InvalidInput& error) {
-        refuse("operators cannot have '", line, "': ", error.what());
-      }
-      if (steps.size() == 0) {
-        bands.emplace_back(p).append(p, 0, Vector{1});
-      } else if (const auto band = steps.steps()[0]->linear_operator(); band && steps.size() == 1) {
-        bands.push_back(*band);
+      Pipeline steps = fitted_operator(line, p);
+      if (std::optional<BandOperator> band = single_band(steps, p)) {
+        bands.push_back(std::move(*band));
       } else {
         others.push_back(std::move(steps));
       }
@@ -149,9 +119,7 @@ void declare_operator_mixture(Registry& registry) {
       "Beurier et al. (2026)");
   m.info.learns = false;
   m.info.narrow_example = {{"operators", Names{"none", "detrend(0)"}}};
-  m.parameter("operators", &Mixture::operators,
-              "Lines of steps that are linear, learn nothing and keep the channels. None means the "
-              "usual bank.");
+  m.parameter("operators", &Mixture::operators, kOperatorsHelp);
   m.parameter("gating", &Mixture::gating, "Soft weighs the operators equally, and hard takes one.")
       .one_of({"soft", "hard"});
   m.parameter("selected", &Mixture::selected, "The operator that hard gating takes.").at_least(0);

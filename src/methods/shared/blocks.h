@@ -1,6 +1,6 @@
 #pragma once
 
-#include "overtone/value.h"
+#include "core/declaration.h"
 
 namespace overtone {
 
@@ -10,10 +10,20 @@ struct Block {
   Index width;
 };
 
-inline constexpr const char* kBlocksHelp =
-    "The width of each block, or its (start, end) columns; none means one block. In Python, X may "
-    "instead be a list of blocks.";
+/// For a method with the member blocks.
+template <class Method>
+void declare_blocks(Declaration<Method>& m) {
+  m.parameter(
+       "blocks", &Method::blocks,
+       "The width of each block, its (start, end) columns, or a number of equal blocks; none "
+       "means one block. In Python, X may instead be a list of blocks.")
+      .of_type("integer|integers|matrix")
+      .at_least(0);
+}
 
 std::vector<Block> parse_blocks(const Value& blocks, Index columns);
+
+/// From a parameter that is one whole number for all, or one for each of `count` things.
+Indices count_for_each(const Value& given, Index count, const char* parameter, const char* things);
 
 }  // namespace overtone

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "core/memory_budget.h"
+#include "core/real.h"
+#include "core/units.h"
 #include "overtone/error.h"
 #include "overtone/folds.h"
 
@@ -20,9 +23,18 @@ Classes::Classes(const Inputs& inputs) {
 }
 
 Matrix Classes::indicators() const {
+  require_memory(3 * real(std::ssize(codes)) * real(std::ssize(values)),
+                 text("a column for each of ", values.size(), " classes"));
   Matrix out(std::ssize(codes), std::ssize(values));
   for (Index i = 0; i < out.rows(); ++i) out[i][codes[i]] = 1;
   return out;
+}
+
+std::vector<Indices> Classes::members() const { return Units(codes, "class").members(); }
+
+std::string Classes::name(const Inputs& inputs, Index k) const {
+  const bool named = values[k] >= 0 && values[k] < std::ssize(inputs.classes);
+  return named ? inputs.classes[values[k]] : text(values[k]);
 }
 
 void check_classes_can_be_split(const Inputs& inputs) {

@@ -14,6 +14,10 @@ struct Classes {
 
   /// rows x classes, with a one in each row.
   Matrix indicators() const;
+  /// The rows of each class, ascending.
+  std::vector<Indices> members() const;
+  /// For messages: the name that the inputs have for class k, or else its value.
+  std::string name(const Inputs& inputs, Index k) const;
 };
 
 /// Refuses, by name, a class that lies within a single group, or is a single row: the fold that

@@ -3,6 +3,7 @@
 #include "core/declaration.h"
 #include "engine/latent_space.h"
 #include "engine/rows.h"
+#include "methods/shared/fit_warnings.h"
 
 namespace overtone {
 
@@ -31,14 +32,6 @@ class LatentStep : public Step {
                      "Squared distance from the centre of the scores, in training variances.");
     method.operation("q_residuals", &LatentStep::q_residuals, {"samples"},
                      "Sum of squares of what the model leaves of each spectrum.");
-  }
-
- protected:
-  /// Warns if the data supported fewer components than were asked for.
-  void report_shortfall(const Context& context, Index asked, Index found, MatrixView x) const {
-    if (found >= asked) return;
-    warn(context, text("used ", found, " of the ", asked, " components asked for, since these ",
-                       x.rows, " samples of ", x.cols, " channels support no more"));
   }
 };
 

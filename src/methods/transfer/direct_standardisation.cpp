@@ -4,6 +4,7 @@
 #include "core/declaration.h"
 #include "engine/linalg.h"
 #include "engine/rows.h"
+#include "methods/shared/thin_map.h"
 
 namespace overtone {
 namespace {
@@ -36,19 +37,16 @@ struct DirectStandardisation final : Step {
       warn(context, text("used the standards' rank of ", found, ", not ", *rank));
     found = std::min(found, rank.value_or(found));
 
-    basis = Matrix(parts.right.view().row_range(0, found));
-    images = product(context, parts.left.view().column_range(0, found),
-                     centred(context, primary, primary_mean), Transpose::kYes);
-    for (Index k = 0; k < found; ++k) {
-      VectorOps(context).shift_and_scale(images.row(k), 0, 1 / parts.values[k], images[k]);
-    }
+    ThinMap map = least_squares_map(context, parts, found, centred(context, primary, primary_mean));
+    basis = std::move(map.basis);
+    images = std::move(map.images);
   }
 
   Matrix transform(const Context& context, const Inputs& in) const {
     return combine(context, project(context, in.X(), secondary_mean, basis), images, primary_mean);
   }
   std::optional<Vector> fold_back(Span coefficients) const override {
-    return weighted_rows(project({}, MatrixView::one_row(coefficients), {}, images).row(0), basis);
+    return fold_through(basis, images, coefficients);
   }
 };
 

@@ -40,10 +40,14 @@ inline void pack_row(const FitTask& task, const double* row, const double* centr
   for (; j < width; ++j) out[j] = row[columns[j]] - centre[j];
 }
 
-inline void accumulate(WeightedRows all, const double* anchor, const double* y,
-                       SumsAt<double> sums) {
+/// Adds the rows from `top` up to `bottom` to the cross-products with the responses from `left` up
+/// to `right` and, if kAll, to the sums of x.
+template <bool kAll>
+OVERTONE_INLINE void accumulate_block(WeightedRows all, const double* anchor, const double* y,
+                                      SumsAt<double> sums, Index top, Index bottom, Index left,
+                                      Index right) {
   constexpr int kRows = 4;
-  for (Index first = 0; first < all.count; first += kRows) {
+  for (Index first = top; first < bottom; first += kRows) {
     const RowGroup<kRows> group(all, first);
     const double* responses[kRows];
     unrolled<kRows>([&](int i) {
@@ -58,14 +62,34 @@ inline void accumulate(WeightedRows all, const double* anchor, const double* y,
         plain += weighted[i];
         squares += weighted[i] * gap;
       });
-      store(sums.x() + j, load<T>(sums.x() + j) + plain);
-      store(sums.x_squares() + j, load<T>(sums.x_squares() + j) + squares);
-      for (Index r = 0; r < sums.responses; ++r) {
+      if constexpr (kAll) {
+        store(sums.x() + j, load<T>(sums.x() + j) + plain);
+        store(sums.x_squares() + j, load<T>(sums.x_squares() + j) + squares);
+      }
+      for (Index r = left; r < right; ++r) {
         T cross = load<T>(sums.cross(r) + j);
         unrolled<kRows>([&](int i) { cross += responses[i][r] * weighted[i]; });
         store(sums.cross(r) + j, cross);
       }
     });
+  }
+}
+
+/// Many responses go a few at a time, so that their sums stay in cache for a block of rows.
+inline void accumulate(WeightedRows all, const double* anchor, const double* y,
+                       SumsAt<double> sums) {
+  constexpr Index kBlockRows = 32;
+  constexpr Index kResponses = 8;
+  for (Index top = 0; top < all.count; top += kBlockRows) {
+    const Index bottom = top + kBlockRows < all.count ? top + kBlockRows : all.count;
+    for (Index left = 0; left < sums.responses; left += kResponses) {
+      const Index right = left + kResponses < sums.responses ? left + kResponses : sums.responses;
+      if (left == 0) {
+        accumulate_block<true>(all, anchor, y, sums, top, bottom, left, right);
+      } else {
+        accumulate_block<false>(all, anchor, y, sums, top, bottom, left, right);
+      }
+    }
   }
 }
 

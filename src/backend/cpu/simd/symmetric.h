@@ -93,13 +93,17 @@ inline void symmetric_product(int length, const double* packed, bool backwards, 
   }
 }
 
-inline void symmetric_products(int length, const double* packed, int count, const double* const* r,
-                               double* const* z) {
-  for (int top = 0; top < length; top += kLanes) {
+inline void symmetric_products(int length, const double* packed, bool backwards, int count,
+                               const double* const* r, double* const* z) {
+  for (int k = 0; k < count; ++k) {
+    for (int j = 0; j < length; j += kLanes) store(z[k] + j, Lanes{});
+  }
+  for (int j = 0; j < length; j += kLanes) {
+    const int top = backwards ? length - kLanes - j : j;
+    const Index next_row = Index{backwards ? -top : top + kLanes} * kLanes;
     for (int k = 0; k < count; ++k) {
       // The vectors take turns at fetching the next row of tiles, which hides the wait for it.
-      const Index ahead = top + kLanes < length ? Index{top + kLanes} * kLanes + 8 * k % kTile : 0;
-      store(z[k] + top, Lanes{});
+      const Index ahead = j + kLanes < length ? next_row + 8 * k % kTile : 0;
       multiply_tiles(top, packed, ahead, r[k], z[k]);
     }
   }

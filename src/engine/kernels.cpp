@@ -1,0 +1,67 @@
+#include "engine/kernels.h"
+
+#include "core/memory_budget.h"
+#include "core/real.h"
+#include "engine/projector.h"
+#include "engine/rows.h"
+#include "offload/placement.h"
+#include "overtone/error.h"
+
+namespace overtone {
+
+void with_kernel_matrix(const Context& context, MatrixView x, const KernelFunction& kernel,
+                        KernelUse expected, const std::function<void(KernelMatrix&)>& use) {
+  const double n = real(x.rows);
+  const double products = real(expected.products);
+  const double arithmetic = n * n * (real(x.cols) / 2 + (expected.solves ? n / 4 : 0));
+  const Work work{
+      .kernel = "kernel_matrix",
+      .cpu_operations = arithmetic + n * n * (40 + 6 * products),
+      .gpu_operations = (expected.solves ? 3 : 1.5) * arithmetic + n * n * (400 + 80 * products),
+      .bytes = 8 * (real(x.size()) + 2 * n * (products + 1)),
+      .launches = 10 + 8 * products + (expected.solves ? 50000 : 0),
+      .held_bytes = 8 * n * n};
+  const Placement placement = place(context, work);
+  if (placement.device != Device::kCuda) {
+    require_memory(n * n * (expected.solves ? 1.5 : 0.5) + 2 * real(x.size()),
+                   text("the kernel matrix of ", x.rows, " samples"), "use fewer samples");
+  }
+  run_traced(
+      context, placement, work, [&] { return text(x.rows, " x ", x.cols); },
+      [&] { use(*placement.backend->kernel_matrix(context, x, kernel)); });
+}
+
+void for_kernel_rows(const Context& context, MatrixView x, Span centre, MatrixView training,
+                     const KernelFunction& kernel, const std::function<void(Index, Span)>& use) {
+  const VectorOps ops(context);
+  const Matrix squares =
+      map_rows(context, training.rows, 1, training.cols,
+               [&](Index j, double* out) { *out = ops.dot(training.row(j), training.row(j)); });
+  for_scores(context, x, centre, training, [&](Index first, MatrixView products) {
+    Vector values(training.rows);
+    for (Index i = 0; i < products.rows; ++i) {
+      Vector gap(x[first + i], x[first + i] + x.cols);
+      ops.add(-1, centre, gap.data());
+      const double own = ops.dot(gap, gap);
+      for (Index j = 0; j < training.rows; ++j)
+        values[j] = kernel.inner(products[i][j], own + squares.data()[j]);
+      if (kernel.gaussian) ops.exp(values, values.data());
+      use(first + i, values);
+    }
+  });
+}
+
+Matrix kernel_sums(const Context& context, MatrixView x, Span centre, MatrixView training,
+                   const KernelFunction& kernel, MatrixView weights, Span offsets) {
+  const VectorOps ops(context);
+  Matrix out = Matrix::unset(x.rows, weights.rows);
+  for_kernel_rows(context, x, centre, training, kernel, [&](Index i, Span values) {
+    for (Index r = 0; r < weights.rows; ++r) {
+      out[i][r] = offsets[r] + ops.dot(values, weights.row(r));
+      require(std::isfinite(out[i][r]), "the kernel overflows at sample ", i);
+    }
+  });
+  return out;
+}
+
+}  // namespace overtone
