@@ -52,6 +52,8 @@ class Calibration {
  public:
   struct Parts;
   explicit Calibration(Parts parts);
+  /// For the library's own use.
+  const Parts& parts() const { return *parts_; }
 
   Index n_features() const;
   const Measurement& measurement() const;
@@ -79,8 +81,8 @@ class Calibration {
   std::shared_ptr<const Parts> parts_;
 };
 
-/// Searches preprocessing, regions and component counts, and validates the whole search in an
-/// outer loop. Takes X and one response y, and optionally wavelengths and groups.
+/// Searches preprocessing, regions, component counts and non-linear models, and validates the whole
+/// search in an outer loop. Takes X and one response y, and optionally wavelengths and groups.
 Calibration calibrate(const Context& context, const Inputs& inputs,
                       const CalibrationOptions& options = {});
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "overtone/calibration.h"
+#include "overtone/classification.h"
 #include "overtone/devices.h"
 #include "overtone/error.h"
 #include "overtone/model_file.h"
+#include "overtone/transfer.h"
 #include "overtone/validation.h"
 #include "overtone/version.h"

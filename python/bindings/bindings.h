@@ -6,6 +6,7 @@ namespace overtone::python {
 
 void bind_methods(nanobind::module_& module);
 void bind_pipelines(nanobind::module_& module);
-void bind_workflow(nanobind::module_& module);
+void bind_validation(nanobind::module_& module);
+void bind_searches(nanobind::module_& module);
 
 }  // namespace overtone::python

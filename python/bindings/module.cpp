@@ -44,7 +44,8 @@ void bind(nb::module_& module) {
   module.def("set_default_threads", &set_default_threads);
   bind_methods(module);
   bind_pipelines(module);
-  bind_workflow(module);
+  bind_validation(module);
+  bind_searches(module);
 }
 
 }  // namespace

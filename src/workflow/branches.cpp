@@ -55,14 +55,16 @@ Matrix Branches::predict(const Context& context, MatrixView spectra, Index chann
   const VectorOps ops(context);
   Matrix values = Matrix::unset(spectra.rows, std::ssize(intercepts));
   for (Index i = 0; i < spectra.rows; ++i) std::ranges::copy(intercepts, values[i]);
+  Matrix own = Matrix::unset(values.rows(), values.cols());
   for (const Branch& branch : list) {
     branch.steps.transform_blocks(context, spectra, [&](Index first, MatrixView seen) {
       check_width(branch, seen.cols);
       for (Index i = 0; i < seen.rows; ++i) {
         for (Index r = 0; r < values.cols(); ++r)
-          values[first + i][r] += ops.dot(seen.row(i), branch.coefficients.row(r));
+          own[first + i][r] = ops.dot(seen.row(i), branch.coefficients.row(r));
       }
     });
+    ops.add(1, Span(own.data(), own.size()), values.data());
   }
   return values;
 }

@@ -18,10 +18,12 @@ Vector errors_of(Vector predicted, Span y) {
 /// The outer loop's errors, pooled over the repeats, and the verdict on them.
 Record summarise_errors(const Search& search, Span y, Names& notes) {
   Vector own;
+  Vector linear;
   Vector plain;
   Vector baseline;
   for (const NestedFolds& repeat : search.repeats()) {
     own.push_back(root_mean_square(errors_of(repeat.predictions(), y)));
+    linear.push_back(root_mean_square(errors_of(repeat.linear_predictions(), y)));
     plain.push_back(root_mean_square(errors_of(repeat.plain_predictions(), y)));
     baseline.push_back(root_mean_square(errors_of(repeat.mean_predictions(), y)));
   }
@@ -38,6 +40,7 @@ Record summarise_errors(const Search& search, Span y, Names& notes) {
         "model.");
   }
   return {{"expected_rmse", expected},
+          {"linear_rmse", root_mean_square(linear)},
           {"plain_rmse", root_mean_square(plain)},
           {"mean_rmse", root_mean_square(baseline)},
           {"repeat_rmse", own},
@@ -71,15 +74,13 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
     if (recipe.weight > 0) parts.branches.add(*recipe.preparation, recipe.weight, recipe.model);
   }
 
+  parts.nonlinear = search.nonlinear().model();
+
   const NestedFolds& folds = search.repeats()[0];
-  const std::vector<PlsFit> models = search.plan().raw_models(context);
-  const Index components =
-      std::max({search.recipes()[0].components, search.best().components, Index{3}});
-  const Distances held_out =
-      pooled_distances(context, inputs.X(), FoldPlan::from_ids(folds.fold_ids()),
-                       [&](Index fold) { return LatentSpace::of(models[fold], components); });
+  auto [domain, held_out] = search.plan().domain(
+      context, std::max(search.recipes()[0].components, search.best().components));
+  parts.domain = std::move(domain);
   const Units& units = search.samples().units();
-  parts.domain = Domain(LatentSpace::of(models.back(), components), held_out, units);
   const Vector errors = errors_of(folds.predictions(), y);
   Vector sizes;
   for (std::size_t i = 0; i < y.size(); ++i)
@@ -93,21 +94,16 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
   for (const std::string& note : notes) context.warn(note);
 
   summary.set("notes", notes);
-  summary.set("strategy", options.strategy);
-  summary.set("seed", static_cast<Index>(context.seed));
-  summary.set("max_components", options.max_components);
-  summary.set("duplicates", search.samples().copies());
+  describe_search(context, search.plan(), options, search.recipes(), summary);
   summary.set("reference", y);
-  summary.set("fold_ids", folds.fold_ids());
   summary.set("held_out", folds.predictions());
   summary.set("plain_held_out", folds.plain_predictions());
   summary.set("held_out_t2", held_out.t2);
   summary.set("held_out_q", held_out.q);
   summary.set("suspects", find_suspects(errors, y, parts.domain, held_out));
-  summary.set("recipes", describe_recipes(search.recipes(), search.plan().plain_is_candidate()));
-  summary.set("candidates", std::ssize(search.candidates()));
-  summary.set("preprocess", options.preprocess);
-  summary.set("left_out", rows_left_out(search.recipes()));
+  summary.set("linear_only", options.linear_only);
+  summary.set("nonlinear_recipes", search.nonlinear().describe());
+  summary.set("nonlinear_limit", search.nonlinear().limit());
   return Calibration(std::move(parts));
 }
 

@@ -1,6 +1,9 @@
+#include <cmath>
+
 #include "overtone/model_file.h"
 #include "workflow/calibration_parts.h"
 #include "workflow/measurement.h"
+#include "workflow/stored_version.h"
 
 namespace overtone {
 namespace {
@@ -21,20 +24,24 @@ std::optional<Matrix> Calibration::conform(const Context& context, MatrixView sp
 }
 
 Vector Calibration::predict(const Context& context, MatrixView spectra) const {
-  return column_of(parts_->branches.predict(context, spectra, n_features()), 0);
+  return parts_->nonlinear.predict(
+      context, spectra, column_of(parts_->branches.predict(context, spectra, n_features()), 0));
 }
 
 Assessment Calibration::assess(const Context& context, MatrixView spectra, double level) const {
-  require(level > 0 && level < 1, "level must be between 0 and 1, such as 0.95; got ", level);
-  const Domain& domain = parts_->domain;
-  const double limit = domain.limit(level);
-  const double reach = parts_->errors.limit(level, 1);
-  Assessment out{.value = predict(context, spectra),
-                 .t2_limit = domain.t2_at(limit),
-                 .q_limit = domain.q_at(limit)};
-  Distances distances = domain.distances(context, spectra);
-  for (Index i = 0; i < spectra.rows; ++i) {
-    const double half = reach * domain.error_factor(distances.t2[i]);
+  check_level(level);
+  Vector values = predict(context, spectra);
+  return parts_->assess(std::move(values), parts_->domain.distances(context, spectra), level);
+}
+
+Assessment Calibration::Parts::assess(Vector values, Distances distances, double level,
+                                      double other_reach, double least_limit) const {
+  const double limit = std::max(domain.limit(level), least_limit);
+  const double reach = errors.limit(level, 1);
+  Assessment out{
+      .value = std::move(values), .t2_limit = domain.t2_at(limit), .q_limit = domain.q_at(limit)};
+  for (std::size_t i = 0; i < out.value.size(); ++i) {
+    const double half = std::hypot(reach * domain.error_factor(distances.t2[i]), other_reach);
     out.lower.push_back(out.value[i] - half);
     out.upper.push_back(out.value[i] + half);
     out.in_domain.push_back(domain.remoteness(distances.t2[i], distances.q[i]) <= limit ? 1 : 0);
@@ -49,6 +56,7 @@ Value Calibration::store() const {
   store_measurement(measurement(), out);
   out.set("branches", parts_->branches.store(measurement().wavelengths, n_features()));
   out.set("intercept", parts_->branches.intercepts[0]);
+  out.set("nonlinear", parts_->nonlinear.store());
   out.set("domain", parts_->domain.store());
   out.set("errors", parts_->errors.store());
   out.set("summary", summary());
@@ -58,9 +66,7 @@ Value Calibration::store() const {
 
 Calibration Calibration::restore(const Value& stored) {
   const Record& record = stored.record();
-  const auto version = record.at("version").as<Index>();
-  require(version >= 1 && version <= kCalibrationVersion, "the calibration has version ", version,
-          ", but this overtone reads up to ", kCalibrationVersion, "; upgrade overtone");
+  const Index version = stored_version(record, "calibration", kCalibrationVersion);
   Parts parts;
   record.at("n_features").read(parts.n_features);
   parts.summary = record.at("summary").record();
@@ -68,6 +74,10 @@ Calibration Calibration::restore(const Value& stored) {
     parts.summary.set("candidates", std::ssize(parts.summary.at("recipes").list()));
     parts.summary.set("preprocess", List());
     parts.summary.set("left_out", Indices());
+    parts.summary.set("linear_only", true);
+    parts.summary.set("linear_rmse", parts.summary.at("expected_rmse"));
+    parts.summary.set("nonlinear_recipes", List());
+    parts.summary.set("nonlinear_limit", "");
   }
   ShapeChecker shapes;
   shapes.check("n_features", {"features"}, {parts.n_features});
@@ -77,6 +87,8 @@ Calibration Calibration::restore(const Value& stored) {
   parts.branches =
       Branches::restore(record.at("branches").list(), {record.at("intercept").as<double>()},
                         parts.measurement.wavelengths, parts.n_features);
+  if (version > 1)
+    parts.nonlinear = NonlinearModel::restore(record.at("nonlinear"), parts.n_features);
   Calibration calibration(std::move(parts));
   calibration.metadata = record.at("metadata").record();
   return calibration;

@@ -7,6 +7,10 @@
 
 namespace overtone {
 
+inline void check_level(double level) {
+  require(level > 0 && level < 1, "level must be between 0 and 1, such as 0.95; got ", level);
+}
+
 /// The sizes of some quantity on held-out samples, from which a limit at any level follows.
 struct HeldOutSizes {
   Vector sorted;

@@ -9,32 +9,6 @@
 
 namespace overtone {
 
-void Blend::add(double squared_error, Span values) {
-  double weight = 1;
-  if (sums_.empty() || squared_error < least_error_) {
-    const double fading = sums_.empty() ? 0 : std::pow(squared_error / least_error_, power_);
-    sums_.resize(values.size());
-    for (double& sum : sums_) sum *= fading;
-    total_weight_ *= fading;
-    least_error_ = squared_error;
-  } else {
-    weight = blend_weight(least_error_, squared_error, power_);
-  }
-  total_weight_ += weight;
-  for (std::size_t i = 0; i < values.size(); ++i) sums_[i] += weight * values[i];
-}
-
-Vector Blend::mean() const {
-  Vector out = sums_;
-  for (double& value : out) value /= total_weight_;
-  return out;
-}
-
-double blend_weight(double least, double own, double power) {
-  if (std::isinf(power)) return 0;
-  return own > least ? std::pow(least / own, power) : 1;
-}
-
 FoldPlan nested_plan(const Indices& fold_ids) {
   const Index folds = code_count(fold_ids);
   std::vector<Split> splits;
@@ -49,6 +23,7 @@ FoldPlan nested_plan(const Indices& fold_ids) {
 NestedFolds::NestedFolds(Indices fold_ids, double power)
     : fold_ids_(std::move(fold_ids)),
       plan_(nested_plan(fold_ids_)),
+      power_(power),
       blends_(code_count(fold_ids_), Blend(power)) {}
 
 Trial NestedFolds::empty_trial(Index regions, Index curve_length) const {
@@ -64,6 +39,19 @@ void NestedFolds::choose(Trial& trial, Index region, Index fold, MatrixView curv
     trial.first_region[row] = curves[i][components];
     trial.means[row] = curves[i][0];
   }
+}
+
+void NestedFolds::tally(Trial& trial, Index region, Index split, MatrixView curves,
+                        MatrixView y) const {
+  for (Index part = 0, next = 0; part < plan_.part_count(split); ++part) {
+    double* squares = split < pairs() ? trial.inner[region * folds() + plan_[split].bins[part]]
+                                      : trial.curves[region];
+    for (const Index row : plan_.part_rows(split, part)) {
+      const double* curve = curves[next++];
+      for (Index a = 0; a < curves.cols; ++a) squares[a] += std::pow(curve[a] - y[row][0], 2);
+    }
+  }
+  if (split >= pairs()) choose(trial, region, plan_[split].held_out[0], curves);
 }
 
 Trial NestedFolds::try_regions(PlsBatch& batch, const std::vector<Region>& regions) const {
@@ -111,20 +99,8 @@ Trial NestedFolds::try_regions(const Context& context, const Refitting& refittin
     });
     if (!trial) trial = empty_trial(count, results[0][0].cols());
     for (Index s = done; s < done + std::ssize(results); ++s) {
-      const Split& split = plan_[s];
-      for (Index r = 0; r < count; ++r) {
-        const Matrix& curves = results[s - done][r];
-        for (Index part = 0, next = 0; part < plan_.part_count(s); ++part) {
-          double* squares =
-              s < pairs() ? trial->inner[r * folds() + split.bins[part]] : trial->curves[r];
-          for (const Index row : plan_.part_rows(s, part)) {
-            const double y = preparation.inputs().y()[row][0];
-            const double* curve = curves[next++];
-            for (Index a = 0; a < curves.cols(); ++a) squares[a] += std::pow(curve[a] - y, 2);
-          }
-        }
-        if (s >= pairs()) choose(*trial, r, split.held_out[0], curves);
-      }
+      for (Index r = 0; r < count; ++r)
+        tally(*trial, r, s, results[s - done][r], preparation.inputs().y());
     }
   }
   context.progress("refitting", 1);
@@ -140,11 +116,40 @@ void NestedFolds::take_in(const Trial& trial, bool candidates) {
     blends_[i % folds()].add(std::ranges::min(trial.inner.row(i)), trial.chosen[i]);
 }
 
-Vector NestedFolds::predictions() const {
+Trial NestedFolds::try_settings(std::span<const Matrix> curves, Span y) const {
+  Trial trial = empty_trial(1, curves[0].cols());
+  for (Index s = 0; s < pairs() + folds(); ++s)
+    tally(trial, 0, s, curves[s], MatrixView::column(y));
+  return trial;
+}
+
+void NestedFolds::take_in_nonlinear(const Trial& trial) {
+  Tested& own = nonlinear_.emplace_back(Tested{.values = trial.first_region});
+  for (Index fold = 0; fold < folds(); ++fold)
+    own.errors.push_back(std::ranges::min(trial.inner.row(fold)));
+}
+
+Vector NestedFolds::linear_predictions() const {
   Vector out(plan_.rows());
   for (Index fold = 0; fold < folds(); ++fold) {
     const Vector values = blends_[fold].mean();
     for (std::size_t i = 0; i < values.size(); ++i) out[plan_.folds()[fold][i]] = values[i];
+  }
+  return out;
+}
+
+Vector NestedFolds::predictions() const {
+  Vector out = linear_predictions();
+  for (Index fold = 0; fold < folds(); ++fold) {
+    Vector errors;
+    for (const Tested& recipe : nonlinear_) errors.push_back(recipe.errors[fold]);
+    const Shares shares =
+        share_out(blends_[fold].least_error(), blends_[fold].total_weight(), errors, power_);
+    for (const Index row : plan_.folds()[fold]) {
+      out[row] *= shares.linear;
+      for (std::size_t r = 0; r < errors.size(); ++r)
+        out[row] += shares.nonlinear[r] * nonlinear_[r].values[row];
+    }
   }
   return out;
 }

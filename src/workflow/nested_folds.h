@@ -1,30 +1,10 @@
 #pragma once
 
 #include "engine/pls_batch.h"
+#include "workflow/blend.h"
 #include "workflow/recipes.h"
 
 namespace overtone {
-
-/// Weighs a recipe by (least squared error / its own) to this power: RMSECV to the 16th. An
-/// infinite power keeps the first of the best alone.
-inline constexpr double kBlendPower = 8;
-
-/// The weight of a recipe other than the best, whose weight is one.
-double blend_weight(double least, double own, double power);
-
-/// A weighted mean of recipes' outputs, kept up as they arrive.
-class Blend {
- public:
-  explicit Blend(double power) : power_(power) {}
-  void add(double squared_error, Span values);
-  Vector mean() const;
-
- private:
-  double power_;
-  double least_error_ = 0;
-  double total_weight_ = 0;
-  Vector sums_;
-};
 
 /// Splits that hold out each pair of folds, then each single fold, and then none.
 FoldPlan nested_plan(const Indices& fold_ids);
@@ -59,25 +39,40 @@ class NestedFolds {
   /// The same for steps that learn. `together` lets several splits run at once.
   Trial try_regions(const Context& context, const Refitting& refitting,
                     const Preparation& preparation, bool together) const;
+  /// The same for one recipe, from its predictions on each split, with a column for each setting.
+  Trial try_settings(std::span<const Matrix> curves, Span y) const;
   /// Blends them with the earlier ones, if they are candidates. The first recipe ever taken in is
   /// plain PLS.
   void take_in(const Trial& trial, bool candidates);
+  /// Weighs a recipe from `try_settings` beside the linear ones.
+  void take_in_nonlinear(const Trial& trial);
 
   // Each sample's prediction by a choice made, and a model fitted, without its fold.
   Vector predictions() const;
+  Vector linear_predictions() const;
   const Vector& plain_predictions() const { return plain_; }
   const Vector& mean_predictions() const { return means_; }
 
  private:
+  /// A recipe's inner error for each outer fold, and its prediction of each sample.
+  struct Tested {
+    Vector errors;
+    Vector values;
+  };
+
   Index folds() const { return std::ssize(blends_); }
   Index pairs() const { return plan_.size() - folds() - 1; }
   Trial empty_trial(Index regions, Index curve_length) const;
   /// Notes a fold's predictions by one region, at the count that its inner loop chose.
   void choose(Trial& trial, Index region, Index fold, MatrixView curves) const;
+  /// Notes a region's predictions on one split. The splits must come in order.
+  void tally(Trial& trial, Index region, Index split, MatrixView curves, MatrixView y) const;
 
   Indices fold_ids_;
   FoldPlan plan_;
+  double power_;
   std::vector<Blend> blends_;
+  std::vector<Tested> nonlinear_;
   Vector plain_;
   Vector means_;
 };

@@ -27,7 +27,7 @@ std::vector<Region> list_regions(Index channels) {
 
 Preparation::Preparation(const Context& context, Pipeline steps, bool own, Inputs inputs, Span axis,
                          bool with_regions)
-    : steps_(std::move(steps)), inputs_(std::move(inputs)) {
+    : steps_(std::move(steps)), own_(own), inputs_(std::move(inputs)) {
   const Indices rows = index_range(0, own ? 1 : inputs_.X().rows);
   Origins origins = originals(rows);
   width_ = steps_.fit_transform(context, {inputs_, rows}, origins).view().X().cols;
@@ -43,6 +43,12 @@ Preparation::Preparation(const Context& context, Pipeline steps, bool own, Input
 
   LinearModel probe{Vector(width_, 0.0)};
   start_ = steps_.part(0, steps_.fold_into(probe));
+}
+
+bool Preparation::suits_local_models() const {
+  const std::string line = steps_.line();
+  return !own_ || line.find("savgol") == std::string::npos ||
+         line.ends_with("savgol(window_length=15, deriv=1)");
 }
 
 MatrixView Preparation::apply(const Context& context, Matrix& buffer) const {

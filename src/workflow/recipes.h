@@ -17,6 +17,8 @@ class Preparation {
   Index width() const { return width_; }
   /// Of the prepared spectra; empty if there is none.
   const Vector& axis() const { return axis_; }
+  /// Local models cost the most, so of the search's own steps only a few lead to them.
+  bool suits_local_models() const;
   /// The rows that its filters drop.
   const Indices& left_out() const { return left_out_; }
   /// The whole axis comes first.
@@ -33,6 +35,7 @@ class Preparation {
 
  private:
   Pipeline steps_;
+  bool own_;
   Inputs inputs_;
   Index width_ = 0;
   Vector axis_;

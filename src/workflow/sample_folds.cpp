@@ -5,6 +5,8 @@
 #include <unordered_map>
 
 #include "core/parallel.h"
+#include "core/real.h"
+#include "core/statistics.h"
 
 namespace overtone {
 namespace {
@@ -51,20 +53,28 @@ SampleFolds::SampleFolds(const Context& context, const Inputs& inputs) : units_(
     units_ = std::move(joined);
     parted_copy_.reset();
   }
-  independent_ = units_.independent_count(column_of(inputs.y(), 0));
+  Vector y = column_of(inputs.y(), 0);
+  for (Index i = 0; inputs.y().cols > 1 && i < x.rows; ++i) y[i] = real(argmax(inputs.y().row(i)));
+  independent_ = units_.independent_count(y);
 
   // Summed in order of size, so that rounding does not depend on the order of the rows either.
-  const MatrixView y = inputs.y();
-  Indices rows = index_range(0, x.rows);
-  std::ranges::sort(rows, {}, [&](Index i) { return y[i][0]; });
+  ranked_rows_ = index_range(0, x.rows);
+  std::ranges::sort(ranked_rows_, {}, [&](Index i) { return std::pair(y[i], prints[i]); });
   std::vector<std::pair<double, std::uint64_t>> keys(units_.count());
-  for (const Index i : rows) {
+  for (const Index i : ranked_rows_) {
     const Index unit = units_.of_row[i];
-    keys[unit].first += y[i][0] / static_cast<double>(units_.sizes[unit]);
+    keys[unit].first += y[i] / static_cast<double>(units_.sizes[unit]);
     keys[unit].second += prints[i];
   }
   by_response_ = index_range(0, units_.count());
   std::ranges::sort(by_response_, {}, [&](Index unit) { return keys[unit]; });
+}
+
+Indices SampleFolds::evenly(Index count) const {
+  Indices rows;
+  for (Index i = 0; i < count; ++i)
+    rows.push_back(ranked_rows_[i * (std::ssize(ranked_rows_) - 1) / (count - 1)]);
+  return rows;
 }
 
 Indices SampleFolds::stratified(Index folds, std::uint64_t seed) const {

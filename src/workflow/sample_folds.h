@@ -21,7 +21,9 @@ class SampleFolds {
   /// How many independent samples the responses are worth.
   double independent() const { return independent_; }
 
-  /// Folds that each span the range of the response.
+  /// So many rows, spread over the range of the response.
+  Indices evenly(Index count) const;
+  /// Folds that each span the range of the response, or of the classes if y holds indicators.
   Indices stratified(Index folds, std::uint64_t seed) const;
   /// Folds of neighbouring rows.
   Indices blocked(Index folds) const;
@@ -31,6 +33,7 @@ class SampleFolds {
   Index copies_ = 0;
   std::optional<std::pair<Index, Index>> parted_copy_;
   double independent_ = 0;
+  Indices ranked_rows_;
   Indices by_response_;
 };
 

@@ -8,17 +8,9 @@
 #include "core/statistics.h"
 
 namespace overtone {
+namespace {
 
-void weigh_recipes(std::span<Recipe> candidates, double power) {
-  const Recipe& winner = *std::ranges::min_element(candidates, {}, &Recipe::rmse);
-  double total = 0;
-  for (Recipe& recipe : candidates) {
-    total += recipe.weight =
-        &recipe == &winner ? 1 : blend_weight(winner.rmse(), recipe.rmse(), 2 * power);
-  }
-  for (Recipe& recipe : candidates) recipe.weight /= total;
-}
-
+/// The best first, and last the plain one if it is only there for comparison.
 List describe_recipes(std::span<const Recipe> recipes, bool plain_is_candidate) {
   Vector errors;
   for (const Recipe& recipe : recipes) errors.push_back(recipe.rmse());
@@ -42,6 +34,7 @@ List describe_recipes(std::span<const Recipe> recipes, bool plain_is_candidate) 
   return out;
 }
 
+/// The rows that filters keep from any part of the blend.
 Indices rows_left_out(std::span<const Recipe> recipes) {
   std::set<Index> rows;
   for (const Recipe& recipe : recipes) {
@@ -51,8 +44,34 @@ Indices rows_left_out(std::span<const Recipe> recipes) {
   return {rows.begin(), rows.end()};
 }
 
+}  // namespace
+
+void weigh_recipes(std::span<Recipe> candidates, double power) {
+  const Recipe& winner = *std::ranges::min_element(candidates, {}, &Recipe::rmse);
+  double total = 0;
+  for (Recipe& recipe : candidates) {
+    total += recipe.weight =
+        &recipe == &winner ? 1 : blend_weight(winner.rmse(), recipe.rmse(), 2 * power);
+  }
+  for (Recipe& recipe : candidates) recipe.weight /= total;
+}
+
+void describe_search(const Context& context, const SearchPlan& plan,
+                     const CalibrationOptions& options, std::span<const Recipe> recipes,
+                     Record& summary) {
+  summary.set("strategy", options.strategy);
+  summary.set("seed", static_cast<Index>(context.seed));
+  summary.set("max_components", options.max_components);
+  summary.set("preprocess", options.preprocess);
+  summary.set("duplicates", plan.samples().copies());
+  summary.set("fold_ids", plan.fold_ids()[0]);
+  summary.set("recipes", describe_recipes(recipes, plan.plain_is_candidate()));
+  summary.set("candidates", std::ssize(recipes) - (plan.plain_is_candidate() ? 0 : 1));
+  summary.set("left_out", rows_left_out(recipes));
+}
+
 Search::Search(const Context& context, const Inputs& inputs, const CalibrationOptions& options)
-    : plan_(context, inputs, options) {
+    : plan_(context, inputs, options), nonlinear_(plan_) {
   for (const Indices& ids : plan_.fold_ids()) repeats_.emplace_back(ids, plan_.power());
   for (const Preparation& preparation : plan_.preparations()) {
     first_recipe_.push_back(std::ssize(recipes_));
@@ -70,6 +89,9 @@ Search::Search(const Context& context, const Inputs& inputs, const CalibrationOp
       repeats_[r].take_in(own[r], number > 0 || plan_.plain_is_candidate());
   });
   weigh_recipes(std::span(recipes_).last(candidates().size()), plan_.power());
+  if (!options.linear_only) nonlinear_.run(context, repeats_);
+  nonlinear_.weigh(best().rmse(), best().weight);
+  context.progress("searching", 1);
 }
 
 std::span<const Recipe> Search::candidates() const {

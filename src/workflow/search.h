@@ -1,6 +1,7 @@
 #pragma once
 
 #include "workflow/nested_folds.h"
+#include "workflow/nonlinear_search.h"
 #include "workflow/search_plan.h"
 
 namespace overtone {
@@ -14,7 +15,7 @@ struct Recipe {
   Index components = 0;
   /// On what the preparation's start gives.
   LinearModel model;
-  /// Its share of the blend.
+  /// Its share of the linear blend.
   double weight = 0;
 
   double rmse() const { return curve[components]; }
@@ -22,10 +23,10 @@ struct Recipe {
 
 /// Gives each its share of the blend, by `blend_weight` of its squared error.
 void weigh_recipes(std::span<Recipe> candidates, double power);
-/// The best first, and last the plain one if it is only there for comparison.
-List describe_recipes(std::span<const Recipe> recipes, bool plain_is_candidate);
-/// The rows that filters keep from any part of the blend.
-Indices rows_left_out(std::span<const Recipe> recipes);
+/// Adds what the summary of every search holds: its settings, folds and linear recipes.
+void describe_search(const Context& context, const SearchPlan& plan,
+                     const CalibrationOptions& options, std::span<const Recipe> recipes,
+                     Record& summary);
 
 /// Tries every recipe, for the final model and within each outer fold.
 class Search {
@@ -42,6 +43,7 @@ class Search {
   /// Those that may enter the model.
   std::span<const Recipe> candidates() const;
   const Recipe& best() const;
+  const NonlinearSearch& nonlinear() const { return nonlinear_; }
   Index most_components() const { return plan_.most_components(); }
 
  private:
@@ -56,6 +58,7 @@ class Search {
   /// Where each preparation's recipes begin.
   Indices first_recipe_;
   std::vector<Recipe> recipes_;
+  NonlinearSearch nonlinear_;
 };
 
 }  // namespace overtone

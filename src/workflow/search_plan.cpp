@@ -21,10 +21,6 @@ constexpr Index kUsualFolds = 10;
 /// Below this many samples, choosing among regions fits noise more often than it helps.
 constexpr double kSmallSet = 30;
 
-bool is_small(const SampleFolds& samples) {
-  return samples.independent() < kSmallSet || samples.units().count() < kUsualFolds;
-}
-
 }  // namespace
 
 void check_request(const Context& context, const Inputs& inputs,
@@ -53,10 +49,15 @@ SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
                        const CalibrationOptions& options)
     : samples_(context, inputs),
       components_(std::min(options.max_components, inputs.X().cols)),
-      power_(options.strategy == "best" ? INFINITY : kBlendPower) {
+      power_(options.strategy == "best" ? INFINITY : kBlendPower),
+      linear_part_(options.linear_only ? 1 : 0.4) {
   plan_folds(context.seed, options);
   list_preparations(context, inputs,
                     options.preprocess.empty() ? Names{"usual"} : options.preprocess);
+}
+
+bool SearchPlan::is_small() const {
+  return samples_.independent() < kSmallSet || samples_.units().count() < kUsualFolds;
 }
 
 void SearchPlan::plan_folds(std::uint64_t seed, const CalibrationOptions& options) {
@@ -81,7 +82,7 @@ void SearchPlan::plan_folds(std::uint64_t seed, const CalibrationOptions& option
              parted->first + 1, " and ", parted->second + 1,
              " (counting from 1). They make the expected error too small; remove them."));
   }
-  if (is_small(samples_)) {
+  if (is_small()) {
     notes_.push_back(text("With only ", units.count(),
                           units.count() < n - samples_.copies() ? " groups" : " samples",
                           " the error estimate is rough. The search was shrunk to the whole axis, ",
@@ -125,7 +126,7 @@ void SearchPlan::list_preparations(const Context& context, const Inputs& inputs,
   plain_is_candidate_ = std::ranges::count(lines, "") > 0;
 
   const Span axis = inputs.wavelengths();
-  const bool with_regions = !is_small(samples_);
+  const bool with_regions = !is_small();
   preparations_.emplace_back(context, Pipeline(), true, seen, axis,
                              with_regions && plain_is_candidate_);
   for (Index i = 0; i < std::ssize(lines); ++i) {
@@ -145,14 +146,14 @@ void SearchPlan::try_all(const Context& context, const std::function<void(Index,
   std::vector<Matrix> buffers(total);
   // Progress is only reported between rounds.
   for (Index done = 0; done < total;) {
-    context.progress("searching", static_cast<double>(done) / static_cast<double>(total));
+    context.progress("searching",
+                     linear_part_ * static_cast<double>(done) / static_cast<double>(total));
     const auto next = preparations_.begin() + done;
     const Index fixed = std::find_if(next, preparations_.end(), learns) - next;
     const Index round = together && 4 * fixed >= threads ? std::min(fixed, threads) : 1;
     parallel_for(context, round, [&](Index i) { attempt(done + i, buffers[i]); });
     for (const Index last = done + round; done < last; ++done) take_in(done);
   }
-  context.progress("searching", 1);
 }
 
 PlsProblem SearchPlan::problem(const Preparation& preparation, MatrixView x,
@@ -161,20 +162,28 @@ PlsProblem SearchPlan::problem(const Preparation& preparation, MatrixView x,
           .y = preparation.inputs().y(),
           .plan = folds,
           .components = components_,
+          .responses = preparation.inputs().y().cols,
           .tolerance = kSearchTolerance,
           .expected_variants = std::ssize(preparation.regions()),
           .expected_problems = std::ssize(preparations_) * std::ssize(fold_ids_)};
 }
 
-std::vector<PlsFit> SearchPlan::raw_models(const Context& context) const {
+std::pair<Domain, Distances> SearchPlan::domain(const Context& context, Index components) const {
   const Inputs& inputs = preparations_[0].inputs();
   std::vector<Split> splits(code_count(fold_ids_[0]) + 1);
   for (Index fold = 0; fold + 1 < std::ssize(splits); ++fold) splits[fold].held_out = {fold};
-  return fit_pls(context, {.x = inputs.X(),
-                           .y = inputs.y(),
-                           .plan = FoldPlan::from_ids(fold_ids_[0], std::move(splits)),
-                           .components = components_,
-                           .tolerance = kSearchTolerance});
+  const std::vector<PlsFit> models =
+      fit_pls(context, {.x = inputs.X(),
+                        .y = inputs.y(),
+                        .plan = FoldPlan::from_ids(fold_ids_[0], std::move(splits)),
+                        .components = components_,
+                        .responses = inputs.y().cols,
+                        .tolerance = kSearchTolerance});
+  const Index count = std::max<Index>(components, 3);
+  const Distances held_out =
+      pooled_distances(context, inputs.X(), FoldPlan::from_ids(fold_ids_[0]),
+                       [&](Index fold) { return LatentSpace::of(models[fold], count); });
+  return {Domain(LatentSpace::of(models.back(), count), held_out, samples_.units()), held_out};
 }
 
 }  // namespace overtone

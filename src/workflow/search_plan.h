@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "overtone/calibration.h"
+#include "workflow/domain.h"
 #include "workflow/recipes.h"
 #include "workflow/sample_folds.h"
 
@@ -32,6 +33,10 @@ class SearchPlan {
   /// The first does nothing, even if it is only there for comparison.
   const std::vector<Preparation>& preparations() const { return preparations_; }
   bool plain_is_candidate() const { return plain_is_candidate_; }
+  /// Too small to choose among regions or non-linear models without fitting noise.
+  bool is_small() const;
+  /// The share of the progress that `try_all` reports.
+  double linear_part() const { return linear_part_; }
   Index most_components() const { return components_; }
   /// For `blend_weight` of squared errors.
   double power() const { return power_; }
@@ -45,9 +50,9 @@ class SearchPlan {
                const std::function<void(Index number)>& take_in) const;
   /// A preparation's spectra `x` on one partition.
   PlsProblem problem(const Preparation& preparation, MatrixView x, const FoldPlan& folds) const;
-  /// Plain PLS without each fold of the first repeat, and then on all the samples. The domain is
-  /// judged on raw spectra, because preprocessing hides the very faults it should catch.
-  std::vector<PlsFit> raw_models(const Context& context) const;
+  /// The domain of plain PLS, and each sample's distances when its fold of the first repeat is held
+  /// out. It is judged on raw spectra, because preprocessing hides the very faults it should catch.
+  std::pair<Domain, Distances> domain(const Context& context, Index components) const;
 
  private:
   void plan_folds(std::uint64_t seed, const CalibrationOptions& options);
@@ -61,6 +66,7 @@ class SearchPlan {
   bool plain_is_candidate_ = true;
   Index components_ = 0;
   double power_ = 0;
+  double linear_part_ = 1;
   Names notes_;
 };
 

@@ -1,0 +1,112 @@
+// Calibrations, classifications and transfers.
+
+#include <nanobind/stl/string.h>
+
+#include "bindings.h"
+#include "call.h"
+#include "overtone/classification.h"
+#include "overtone/transfer.h"
+
+namespace overtone::python {
+namespace {
+
+CalibrationOptions to_options(const Record& named) {
+  return {.strategy = named.at("strategy").as<std::string>(),
+          .folds = named.at("folds").as<Index>(),
+          .max_components = named.at("max_components").as<Index>(),
+          .repeats = named.at("repeats").as<Index>(),
+          .axis_unit = named.at("axis_unit").as<std::string>(),
+          .signal = named.at("signal").as<std::string>(),
+          .preprocess = named.at("preprocess").as<Names>(),
+          .linear_only = named.at("linear_only").as<bool>()};
+}
+
+Measurement to_measurement(const Inputs& inputs, std::string axis_unit, std::string signal) {
+  const Span axis = inputs.wavelengths();
+  return {{axis.begin(), axis.end()}, std::move(axis_unit), std::move(signal)};
+}
+
+template <class Model, Model (*run)(const Context&, const Inputs&, const CalibrationOptions&)>
+Model search(nb::object settings, const nb::dict& arrays, const nb::dict& given) {
+  const Value named = to_value(given);
+  Inputs inputs = to_inputs(arrays);
+  named.record().at("classes").read(inputs.classes);
+  const CalibrationOptions options = to_options(named.record());
+  return Call(std::move(settings)).run([&](const Context& context) {
+    return run(context, inputs, options);
+  });
+}
+
+TransferredCalibration move_model(const Calibration& model, nb::object settings,
+                                  const nb::dict& arrays, std::string axis_unit,
+                                  std::string signal) {
+  const Inputs inputs = to_inputs(arrays);
+  const Measurement given = to_measurement(inputs, std::move(axis_unit), std::move(signal));
+  return Call(std::move(settings)).run([&](const Context& context) {
+    return transfer(context, model, inputs, given);
+  });
+}
+
+template <class Model>
+nb::object conform(const Model& model, nb::object settings, const nb::dict& arrays,
+                   std::string axis_unit, std::string signal, bool resample) {
+  const Inputs inputs = to_inputs(arrays);
+  const Measurement given = to_measurement(inputs, std::move(axis_unit), std::move(signal));
+  return to_python(Call(std::move(settings)).run([&](const Context& context) {
+    return Value(model.conform(context, inputs.X(), given, resample));
+  }));
+}
+
+template <class Model, auto operation>
+nb::object predict(const Model& model, nb::object settings, const Array<double, 2>& x) {
+  return to_python(Call(std::move(settings)).run([&](const Context& context) {
+    return (model.*operation)(context, view_of(x));
+  }));
+}
+
+Record record_of(const Assessment& a) {
+  return {{"value", a.value},         {"lower", a.lower},    {"upper", a.upper},
+          {"in_domain", a.in_domain}, {"t2", a.t2},          {"q", a.q},
+          {"t2_limit", a.t2_limit},   {"q_limit", a.q_limit}};
+}
+
+Record record_of(const ClassAssessment& a) {
+  return {{"label", a.label},
+          {"probabilities", a.probabilities},
+          {"remoteness", a.remoteness},
+          {"none_of_these", a.none_of_these}};
+}
+
+template <class Model>
+nb::object assess(const Model& model, nb::object settings, const Array<double, 2>& x,
+                  double level) {
+  return to_python(Call(std::move(settings)).run([&](const Context& context) {
+    return record_of(model.assess(context, view_of(x), level));
+  }));
+}
+
+template <class Model>
+nb::class_<Model> bind_model(nb::module_& module, const char* name) {
+  return nb::class_<Model>(module, name)
+      .def_static("restore",
+                  [](const nb::dict& stored) { return Model::restore(to_value(stored)); })
+      .def("store", [](const Model& model) { return to_python(model.store()); })
+      .def("conform", &conform<Model>)
+      .def("assess", &assess<Model>);
+}
+
+}  // namespace
+
+void bind_searches(nb::module_& module) {
+  bind_model<TransferredCalibration>(module, "TransferredCalibration")
+      .def("predict", &predict<TransferredCalibration, &TransferredCalibration::predict>);
+  bind_model<Calibration>(module, "Calibration")
+      .def_static("search", &search<Calibration, calibrate>)
+      .def("predict", &predict<Calibration, &Calibration::predict>)
+      .def("transfer", &move_model);
+  bind_model<Classification>(module, "Classification")
+      .def_static("search", &search<Classification, classify>)
+      .def("probabilities", &predict<Classification, &Classification::probabilities>);
+}
+
+}  // namespace overtone::python
