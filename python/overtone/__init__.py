@@ -4,11 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from ._calibrate import calibrate
-from ._calibration import Assessment, Calibration, Recipe, Suspect
+from ._calibration import Assessment, Calibration, NonlinearRecipe, Recipe, Suspect
+from ._calibrations import Calibrations
 from ._call import KernelCall, OvertoneWarning, trace
+from ._classification import ClassAssessment, Classification
 from ._native import DeviceError, __version__
 from ._registry import create, describe, load, methods
 from ._runtime import Device, devices, get_num_threads, set_num_threads
+from ._transferred import TransferCandidate, TransferredCalibration
 from ._validation import (
     CrossValidation,
     PredictionStatistics,
@@ -18,24 +21,30 @@ from ._validation import (
 )
 
 if TYPE_CHECKING:
-    from . import augment, diagnostics, models, outliers, preprocess, select, split, transfer
+    from . import augment, diagnostics, models, outliers, plot, preprocess, select, split, transfer
     from ._pipeline import Pipeline
     from .io import Dataset, ReadError, read
 
 __all__ = [
     "Assessment",
     "Calibration",
+    "Calibrations",
+    "ClassAssessment",
+    "Classification",
     "CrossValidation",
     "Dataset",
     "Device",
     "DeviceError",
     "KernelCall",
+    "NonlinearRecipe",
     "OvertoneWarning",
     "Pipeline",
     "PredictionStatistics",
     "ReadError",
     "Recipe",
     "Suspect",
+    "TransferCandidate",
+    "TransferredCalibration",
     "__version__",
     "augment",
     "calibrate",
@@ -49,6 +58,7 @@ __all__ = [
     "methods",
     "models",
     "outliers",
+    "plot",
     "prediction_statistics",
     "preprocess",
     "read",

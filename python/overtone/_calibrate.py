@@ -1,16 +1,19 @@
 """The calibration search."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arrays
+from . import _arrays, _targets
 from ._calibration import Calibration
+from ._calibrations import Calibrations
 from ._call import Progress, Settings
+from ._classification import Classification
 from ._lines import alternatives, stated_axis
-from ._measured import measured
-from ._native import core
+from ._measured import Measured, measured
 
 
 def _labels(name: str, values: Any, count: int) -> list[str] | None:
@@ -24,7 +27,7 @@ def _labels(name: str, values: Any, count: int) -> list[str] | None:
 
 def calibrate(
     X: Any,
-    y: ArrayLike,
+    y: Any,
     wavelengths: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     random_state: int | None = 0,
@@ -36,20 +39,26 @@ def calibrate(
     folds: int | None = None,
     max_components: int = 20,
     repeats: int = 1,
-    target: str | None = None,
+    classes: bool | None = None,
+    drop_missing: bool = False,
+    target: str | Sequence[str] | None = None,
     ids: ArrayLike | None = None,
     axis_unit: str | None = None,
     signal: str | None = None,
     progress: Progress | bool | None = None,
-) -> Calibration:
-    """Search preprocessing, regions and component counts, and validate the whole search.
+) -> Any:
+    """Search preprocessing, regions and models, and validate the whole search.
+
+    It returns a `Calibration` for numbers, a `Classification` for labels, and `Calibrations` for
+    several targets.
 
     Parameters
     ----------
     X : array of shape (samples, channels), data frame or Dataset
         At least 8 samples. A frame's or Dataset's headers serve as `wavelengths`, and its row
         labels as `ids`. Columns beside such an axis are left out, with a warning.
-    y : array of shape (samples,)
+    y : array of shape (samples,), or a table or dict of such columns
+        Numbers, or words that name classes.
     wavelengths : array of shape (channels,)
     groups : array of shape (samples,)
         Samples with one label, such as scans of one specimen, stay in one fold. At least 3 groups.
@@ -70,8 +79,12 @@ def calibrate(
     max_components : int
     repeats : int from 1 to 100
         Deal the folds this many times; `repeat_rmse` then shows the spread.
+    classes : bool or None
+        True takes numbers as classes too, and False refuses words.
+    drop_missing : bool
+        Leave out, for each target, the samples that have no value for it.
     target, ids
-        Names for the response and the samples, stored with the model.
+        Names for the response or responses and the samples, stored with the model.
     axis_unit, signal : str
         Such as "nm" and "absorbance". New spectra that state others are refused.
     progress : callable, bool or None
@@ -79,20 +92,11 @@ def calibrate(
         has taken a second; None does so if that is a terminal.
     """
     given = measured(X, stated_axis(wavelengths, preprocess), axis_unit)
-    inputs = _arrays.named_inputs(X=given.X, y=y, wavelengths=given.wavelengths, groups=groups)
-    if target is None and isinstance(getattr(y, "name", None), str):
-        target = y.name  # type: ignore[union-attr]
-    if target in (given.names or ()):
-        raise ValueError(f"X holds the target {target!r} itself; pass only the spectral columns")
     if ids is None and (hasattr(X, "columns") or hasattr(X, "channel_names")):
         ids = X.ids if hasattr(X, "channel_names") else getattr(X, "index", None)
         ids = None if ids is None else [str(label) for label in ids]
-    metadata = {
-        "target": None if target is None else str(target),
-        "ids": _labels("ids", ids, len(given.X)),
-        "groups": _labels("groups", groups, len(given.X)),
-        "columns": given.names,
-    }
+    count = len(given.X)
+    samples = {"ids": _labels("ids", ids, count), "groups": _labels("groups", groups, count)}
     options = {
         "preprocess": alternatives(preprocess),
         "linear_only": bool(linear_only),
@@ -103,5 +107,58 @@ def calibrate(
         "axis_unit": str(given.axis_unit),
         "signal": str(signal or ""),
     }
-    model = core.Calibration.search(Settings(device, random_state, progress), inputs, options)
-    return Calibration(model.store() | {"metadata": metadata})
+    settings = Settings(device, random_state, progress)
+
+    def search(values: Any, name: Any) -> Any:
+        if name in (given.names or ()):
+            raise ValueError(f"X holds the target {name!r} itself; pass only the spectral columns")
+        own, kept, known = given, groups, samples
+        if drop_missing:
+            rows = _targets.present(values)
+            if len(rows) != count:
+                raise ValueError(f"y has {len(rows)} samples, but X has {count}")
+            own, values = replace(given, X=given.X[rows]), np.asarray(values)[rows]
+            kept = None if groups is None else np.asarray(groups)[rows]
+            known = samples | {"ids": samples["ids"] or [str(row + 1) for row in range(count)]}
+            known = {k: v and np.array(v)[rows].tolist() for k, v in known.items()}
+        metadata = {"target": None if name is None else str(name), **known, "columns": given.names}
+        return _search(settings, own, values, kept, classes, options, metadata)
+
+    if (columns := _targets.several(y, target)) is None:
+        named = getattr(y, "name", None)
+        return search(y, named if target is None and isinstance(named, str) else target)
+    for name, values in columns.items():
+        if not drop_missing and not _targets.present(values).all():
+            raise ValueError(
+                f"{name} has a missing value (NaN) at sample {_targets.present(values).argmin()}; "
+                "drop_missing=True leaves such samples out of that target alone"
+            )
+    models = {}
+    for name, values in columns.items():
+        try:
+            models[name] = search(values, name)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    return Calibrations(models)
+
+
+def _search(
+    settings: Settings,
+    given: Measured,
+    y: Any,
+    groups: Any,
+    classes: bool | None,
+    options: dict[str, Any],
+    metadata: dict[str, Any],
+) -> Any:
+    kind: Any = Calibration
+    labels = []
+    if classes or (classes is None and _targets.holds_labels(y)):
+        distinct, y = _arrays.encode("y", y)
+        kind, labels = Classification, distinct.tolist()
+        if "" in labels:
+            raise ValueError(f"y has an empty label at sample {y.argmin()}")
+        metadata = metadata | {"labels": labels}
+    inputs = _arrays.named_inputs(X=given.X, y=y, wavelengths=given.wavelengths, groups=groups)
+    model = kind._compiled.search(settings, inputs, options | {"classes": [str(c) for c in labels]})
+    return kind(model.store() | {"metadata": metadata})

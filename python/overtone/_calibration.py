@@ -1,46 +1,51 @@
 """The result of the calibration search."""
 
-import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ._arrays import Flags, Floats
-from ._call import Settings
+from . import _arrays
+from ._arrays import Floats
+from ._call import Progress, Settings, warn
+from ._measured import measured
+from ._model import Assessment as Assessment
+from ._model import Quantitative
 from ._native import core
 from ._searched import Recipe as Recipe
 from ._searched import Searched
 from ._searched import Suspect as Suspect
+from ._transferred import TransferredCalibration
 
 
-@dataclass(frozen=True, eq=False)
-class Assessment:
-    """Predictions with their intervals, and whether each spectrum is like the calibration set.
+@dataclass(frozen=True)
+class NonlinearRecipe:
+    """A kernel or local candidate of the search, on all the channels after `preprocessing`.
 
-    A spectrum is `in_domain` if its T² and Q are within both limits. Outside the domain neither the
-    value nor its interval can be trusted.
+    A "kernel" one is ridge regression, at this `penalty`, on the kernel exp(-`gamma` d²). A "local"
+    one fits PLS to each spectrum's `n_neighbors` nearest. `weight` is its share of the whole model.
     """
 
-    value: Floats
-    lower: Floats
-    upper: Floats
-    in_domain: Flags
-    t2: Floats
-    q: Floats
-    t2_limit: float
-    q_limit: float
+    kind: str
+    preprocessing: str
+    gamma: float | None
+    penalty: float | None
+    n_neighbors: int | None
+    n_components: int | None
+    rmsecv: float
+    weight: float
 
 
-class Calibration(Searched):
+class Calibration(Searched, Quantitative):
     """A finished model with the evidence for it, as `calibrate` and `load` return it.
 
     Attributes
     ----------
     expected_rmse : float
         The error on new samples, from an outer loop that no choice has seen.
-    plain_rmse, mean_rmse : float
-        The same for plain cross-validated PLS, and for always predicting the mean.
+    linear_rmse, plain_rmse, mean_rmse : float
+        The same for the linear recipes alone, for plain cross-validated PLS, and for always
+        predicting the mean.
     repeat_rmse : array of shape (repeats,)
         `expected_rmse` for each dealing of the folds.
     blocking_penalty : float
@@ -50,7 +55,16 @@ class Calibration(Searched):
     notes : list of str
         Every warning that the search gave.
     recipes : list of Recipe
-        All that were tried, best first. Plain PLS is last if it was only tried for comparison.
+        The linear ones, best first. Plain PLS is last if it was only tried for comparison.
+    nonlinear_recipes : list of NonlinearRecipe
+        The kernel and local ones, best first.
+    nonlinear_limit : str or None
+        What the size of the set kept from being tried, or had approximated.
+    linear_share : float
+        The weight of the linear model, which is the blend of `recipes`.
+    holds_spectra : bool
+        Whether kernel or local models have weight. The model and its file then hold calibration
+        spectra.
     suspects : list of Suspect
         Worst first. None is left out of the model for being one.
     left_out : array of int
@@ -58,8 +72,9 @@ class Calibration(Searched):
     reference, held_out, plain_held_out, held_out_t2, held_out_q, fold_ids : arrays of shape (n,)
         Each calibration sample's reference value, and its outer-loop results in the first repeat.
     coefficients : dict of arrays
-        The prediction is `intercept` plus each of these times the spectrum: as it is for "raw", and
-        otherwise after the steps that the key names, such as "snv". Linear steps are folded in.
+        The linear model is `intercept` plus each of these times the spectrum: as it is for "raw",
+        and otherwise after the steps that the key names, such as "snv". Linear steps are folded in.
+        Reading them warns if that is not the whole model.
     coefficient_axes : dict of arrays or None
         Where each of those lies: in wavelengths, or without them in channels counted from zero.
         None if the steps give something other than channels.
@@ -67,12 +82,12 @@ class Calibration(Searched):
     duplicates : int
         Exact copies of other spectra, which were kept in their originals' folds.
     n_features, wavelengths, axis_unit, signal, target, ids, groups, preprocess, strategy, \
-max_components, random_state
+linear_only, max_components, random_state
         As given to `calibrate`. Ids and groups are text, and `preprocess` is a list of lines.
     """
 
-    def __init__(self, stored: dict[str, Any]) -> None:
-        super().__init__(core.Calibration.restore(stored))
+    _kind = "calibration"
+    _compiled = core.Calibration
 
     def _read(self, stored: dict[str, Any]) -> None:
         super()._read(stored)
@@ -87,6 +102,23 @@ max_components, random_state
         self.plain_held_out: Floats = summary["plain_held_out"]
         self.held_out_t2: Floats = summary["held_out_t2"]
         self.held_out_q: Floats = summary["held_out_q"]
+        self.linear_rmse: float = summary["linear_rmse"]
+        self.linear_only: bool = summary["linear_only"]
+        self.nonlinear_limit: str | None = summary["nonlinear_limit"] or None
+        self.nonlinear_recipes = [
+            NonlinearRecipe(*(recipe[field.name] for field in fields(NonlinearRecipe)))
+            for recipe in summary["nonlinear_recipes"]
+        ]
+        self.holds_spectra: bool = stored["nonlinear"] is not None
+        self.linear_share: float = (
+            stored["nonlinear"]["linear_share"] if self.holds_spectra else 1.0
+        )
+        branches = {branch["line"] or "raw": branch for branch in stored["branches"]}
+        self._coefficients: dict[str, Floats] = {k: b["coefficients"] for k, b in branches.items()}
+        self.coefficient_axes: dict[str, Floats | None] = {
+            name: branch["axis"] if len(branch["axis"]) else None
+            for name, branch in branches.items()
+        }
         self.intercept: float = stored["intercept"]
         self.mean_spectrum: Floats = stored["domain"]["mean"]
 
@@ -96,56 +128,51 @@ max_components, random_state
             f"expected RMSE {self.expected_rmse:.4g}, plain PLS {self.plain_rmse:.4g}>"
         )
 
-    def predict(
-        self,
-        X: Any,
-        *,
-        wavelengths: ArrayLike | None = None,
-        axis_unit: str | None = None,
-        signal: str | None = None,
-        resample: bool = False,
-    ) -> Floats:
-        """One value for each spectrum. `assess` explains the arguments, and adds the checks."""
-        spectra = self._conformed(X, wavelengths, axis_unit, signal, resample)
-        values: Floats = self._model.predict(Settings(), spectra)
-        return values
+    @property
+    def coefficients(self) -> dict[str, Floats]:
+        if self.holds_spectra:
+            warn(
+                "The coefficients are those of the linear model alone, which has "
+                f"{self.linear_share:.0%} of the weight; calibrate with linear_only=True for a "
+                "model that is its coefficients."
+            )
+        return self._coefficients
 
-    def assess(
+    def transfer(
         self,
-        X: Any,
-        level: float = 0.95,
+        primary: Any,
+        secondary: Any,
         *,
         wavelengths: ArrayLike | None = None,
         axis_unit: str | None = None,
         signal: str | None = None,
-        resample: bool = False,
-    ) -> Assessment:
-        """Predict, with an interval and a domain flag.
+        groups: ArrayLike | None = None,
+        random_state: int | None = 0,
+        progress: Progress | bool | None = None,
+    ) -> TransferredCalibration:
+        """Move the model to a second instrument, by the method that cross-validation prefers.
 
         Parameters
         ----------
-        X : array, data frame or Dataset
-            A data frame's columns are matched by name.
-        level : float
-            About this share of ordinary new samples lie within their intervals, and the same share
-            are in the domain.
+        primary, secondary : arrays, data frames or Datasets
+            The same 5 to 500 samples, in the same order, on the model's instrument and on the
+            second. They need no reference values, but should span the range of the response.
         wavelengths, axis_unit, signal
-            Refused if they differ from the model's.
-        resample : bool
-            Interpolate from another axis in the same units, instead of refusing it.
+            Of the second instrument. Another axis is interpolated to the model's, and must cover it.
+        groups : array with a label for each sample
+            Samples with one label stay in one fold.
         """
-        spectra = self._conformed(X, wavelengths, axis_unit, signal, resample)
-        result = self._model.assess(Settings(), spectra, float(level))
-        return Assessment(**result | {"in_domain": result["in_domain"].astype(bool)})
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file, which `overtone.load` opens. It holds no calibration spectrum."""
-        core.write_model(path, "calibration", self._model.store())
-
-    def report(
-        self, path: str | os.PathLike[str], *, test: Any = None, unit: str | None = None
-    ) -> None:
-        """Write a self-contained HTML report. `test` is (X, y) of other samples."""
-        from .report import write_report
-
-        write_report(path, self, test=test, unit=unit)
+        first = self._conformed(primary, None, None, None, False)
+        unplaced = self._known if self.wavelengths is None else None
+        second = measured(secondary, wavelengths, axis_unit, unplaced)
+        axis = second.wavelengths
+        if axis is None and second.X.shape[1] == self.n_features:
+            axis = self.wavelengths
+        moved = self._model.transfer(
+            Settings(seed=random_state, progress=progress),
+            _arrays.named_inputs(X=second.X, primary=first, wavelengths=axis, groups=groups),
+            second.axis_unit or self.axis_unit or "",
+            signal or self.signal or "",
+        )
+        metadata = {"target": self.target, "columns": second.names or (unplaced and unplaced.names)}
+        return TransferredCalibration(moved.store() | {"metadata": metadata})

@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from . import _declarations
-from ._calibration import Calibration
+from ._calibrations import MODEL_KINDS, restore_calibrations
 from ._native import core
 
-_KINDS = ("calibration", "pipeline", "step")
+_KINDS = (*MODEL_KINDS, "calibrations", "pipeline", "step")
 
 
 def methods() -> list[str]:
@@ -28,19 +28,21 @@ def create(name: str, /, **parameters: Any) -> Any:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The calibration, pipeline or method in a model file. Loading never refits or runs code."""
+    """The model, pipeline or method in a model file. Loading never refits or runs code."""
     root = core.read_model(path)
     try:
         kind = root.get("kind") if isinstance(root, dict) else None
         if kind not in _KINDS or not isinstance(root.get("content"), dict):
             raise ValueError(f"it holds a model of the unknown kind {kind!r}; upgrade overtone")
-        if kind == "calibration":
-            return Calibration(root["content"])
+        if kind in MODEL_KINDS:
+            return MODEL_KINDS[kind](root["content"])
+        if kind == "calibrations":
+            return restore_calibrations(root["content"])
         from ._classes import restore
         from ._pipeline import restore_pipeline
 
         return (restore if kind == "step" else restore_pipeline)(root["content"])
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, IndexError) as error:
         raise ValueError(
             f"cannot load {os.fspath(path)}: an entry is missing or wrong: {error}"
         ) from None

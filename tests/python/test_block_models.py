@@ -58,7 +58,7 @@ def test_o2pls(meats):
     F, H = filtered(Y - Y.mean(0), C[:2].T, 1, Y_new - Y.mean(0))
     W, _, C = np.linalg.svd(E.T @ F, full_matrices=False)
     W, C = W[:, :2], C[:2].T
-    model = O2PLS(2, 3, 1).fit(X, Y)
+    model = O2PLS(2, n_x_orthogonal=3, n_y_orthogonal=1).fit(X, Y)
     agree(model.predict(new), G @ W @ np.linalg.pinv(E @ W) @ F @ C @ C.T + Y.mean(0))
     spectra = H @ C @ np.linalg.pinv(F @ C) @ E @ W @ W.T
     agree((Y_new - model.y_mean_) @ model.inverse_coef_.T, spectra)
@@ -68,8 +68,13 @@ def test_o2pls(meats):
 def test_o2pls_limiting_cases(meats):
     X, Y, new, _ = meats
     oracle = PLSSVD(2, scale=False).fit(X, Y)
-    agree_but_for_signs(O2PLS(2, 0, 0).fit(X, Y).x_weights_, oracle.x_weights_)
-    agree(O2PLS(1, 3, 0).fit(X, Y[:, 1]).predict(new), OPLS(3).fit(X, Y[:, 1]).predict(new))
+    agree_but_for_signs(
+        O2PLS(2, n_x_orthogonal=0, n_y_orthogonal=0).fit(X, Y).x_weights_, oracle.x_weights_
+    )
+    agree(
+        O2PLS(1, n_x_orthogonal=3, n_y_orthogonal=0).fit(X, Y[:, 1]).predict(new),
+        OPLS(3).fit(X, Y[:, 1]).predict(new),
+    )
 
 
 @pytest.mark.parametrize("rows", [25, 172])
@@ -79,7 +84,11 @@ def test_on_pls_with_two_blocks(rows, meat):
     scores = OnPLS(n_joint=3, n_unique=0).fit([first, second]).transform([first, second])
     agree_but_for_signs(scores, np.hstack(oracle.transform(first, second)), 1e-6)
     unique = OnPLS(n_unique=[2, 0]).fit([first, second]).unique_scores([first, second])
-    agree_but_for_signs(unique, O2PLS(2, 2, 0).fit(first, second).orthogonal_scores(first), 1e-6)
+    agree_but_for_signs(
+        unique,
+        O2PLS(2, n_x_orthogonal=2, n_y_orthogonal=0).fit(first, second).orthogonal_scores(first),
+        1e-6,
+    )
 
 
 def test_on_pls_weights_are_stationary(meat):
@@ -113,7 +122,7 @@ def test_so_pls(counts, meats):
 
 def test_so_pls_at_full_rank_is_least_squares(meat):
     X, y, new = meat[0][:, ::12], meat[1], meat[2][:, ::12]
-    agree(SOPLS([4, 5], [4, 5]).fit(X, y).predict(new), least_squares(X, y, new))
+    agree(SOPLS([4, 5], n_components=[4, 5]).fit(X, y).predict(new), least_squares(X, y, new))
 
 
 def test_so_pls_chooses_counts_by_cross_validation(meat):
@@ -171,7 +180,7 @@ def test_n_pls_with_several_responses_and_one_mode_is_pls(meats):
     X, Y, new, _ = meats
     agree(NPLS(4).fit(X, Y).predict(new), sklearn_pls(4).fit(X, Y).predict(new))
     with pytest.warns(ot.OvertoneWarning, match=r"component\(s\) .* did not converge"):
-        NPLS(3, [10, 10], max_iter=1).fit(X, Y)
+        NPLS(3, modes=[10, 10], max_iter=1).fit(X, Y)
 
 
 def test_a_number_of_blocks_cuts_equal_ones(meat):

@@ -137,9 +137,11 @@ def test_glm_follows_the_paper(family, meat):
     for _ in range(3):
         T.append(E @ unit(np.array([glm(family, y, *T, column).params[-1] for column in Z.T])))
         E = E - np.outer(T[-1], E.T @ T[-1] / (T[-1] @ T[-1]))
-    agree(PLSGLM(3, family).fit(X, y).predict(X), glm(family, y, *T).mu, 1e-6)
+    agree(PLSGLM(3, family=family).fit(X, y).predict(X), glm(family, y, *T).mu, 1e-6)
     agree(
-        PLSGLM(4, family).fit(X[:, ::4], y).predict(X[:, ::4]), glm(family, y, X[:, ::4]).mu, 1e-6
+        PLSGLM(4, family=family).fit(X[:, ::4], y).predict(X[:, ::4]),
+        glm(family, y, X[:, ::4]).mu,
+        1e-6,
     )
 
 
@@ -148,7 +150,7 @@ def test_glm_says_when_it_cannot_fit(meat):
     with pytest.raises(ValueError, match=r"from 0 to 1; sample 0 has 22\.5"):
         PLSGLM(family="binomial").fit(X, y)
     with pytest.warns(ot.OvertoneWarning, match="did not converge.*separate"):
-        PLSGLM(1, "binomial").fit(X[:, :1], X[:, 0] > 3)
+        PLSGLM(1, family="binomial").fit(X[:, :1], X[:, 0] > 3)
 
 
 @pytest.fixture(scope="module")
@@ -168,7 +170,7 @@ def test_cox(ties, meat, survival):
     residuals = np.sign(martingale) * np.sqrt(-2 * (martingale + events * np.log(hazard)))
     pls = sklearn_pls(4, scale=True).fit(X, residuals)
     oracle = sm.PHReg(times, pls.transform(X), events, ties=ties).fit(tol=1e-12)
-    model = PLSCox(4, ties).fit(X, survival)
+    model = PLSCox(4, ties=ties).fit(X, survival)
     agree(model.predict(new), pls.transform(new) @ oracle.params, 1e-6)
 
     risk = model.predict(X)

@@ -100,7 +100,7 @@ def test_given_folds_may_not_part_a_group(meat):
 
 def test_permutation_test_finds_a_real_relation(meat):
     X, y, folds = meat[0], meat[1], np.arange(172) % 4
-    model = PermutationTest(5, 199).fit(X, y, folds=folds)
+    model = PermutationTest(5, n_permutations=199).fit(X, y, folds=folds)
     held_out = cross_val_predict(sklearn_pls(5), X, y, cv=LeaveOneGroupOut(), groups=folds)
     assert_allclose(model.rmse_, np.sqrt(np.mean((held_out - y) ** 2)), rtol=1e-7)
     assert model.p_value_ == 1 / 200
@@ -112,6 +112,6 @@ def test_permutation_test_finds_a_real_relation(meat):
 def test_p_is_uniform_on_noise(scans, distinct_meat):
     random = np.random.default_rng(0)
     X, groups = distinct_meat[0][:30].repeat(scans, 0), np.arange(30).repeat(scans)
-    tests = [PermutationTest(3, 99, random_state=seed) for seed in range(200)]
+    tests = [PermutationTest(3, n_permutations=99, random_state=seed) for seed in range(200)]
     values = [test.fit(X, random.normal(size=30)[groups], groups=groups).p_value_ for test in tests]
     assert stats.kstest(values, "uniform").pvalue > 0.01

@@ -31,7 +31,7 @@ def test_bagging_draws_groups_whole(mixtures):
 
 def test_random_subspaces(meat):
     X, y, new, _ = meat
-    model = RandomSubspacePLS(4, 15, max_features=20, random_state=3).fit(X, y)
+    model = RandomSubspacePLS(4, n_estimators=15, max_features=20, random_state=3).fit(X, y)
     masks = model.member_coef_ != 0
     assert_equal(masks.sum(1), 20)
     assert len(np.unique(masks, axis=0)) == 15
@@ -48,10 +48,10 @@ def test_boosting(meats):
             residuals - 0.4 * member.predict(X),
             expected + 0.4 * member.predict(new),
         )
-    agree(BoostingPLS(2, 20, 0.4).fit(X, Y).predict(new), expected)
+    agree(BoostingPLS(2, n_estimators=20, learning_rate=0.4).fit(X, Y).predict(new), expected)
     X, new = X[:, ::25], new[:, ::25]
     shrunk = (1 - 0.9**7) * (least_squares(X, Y, new) - Y.mean(0)) + Y.mean(0)
-    agree(BoostingPLS(4, 7, 0.1).fit(X, Y).predict(new), shrunk)
+    agree(BoostingPLS(4, n_estimators=7, learning_rate=0.1).fit(X, Y).predict(new), shrunk)
 
 
 def usual_bank():
@@ -119,10 +119,10 @@ def test_pop_pls_is_greedy(device, meats):
 def test_any_linear_line_is_an_operator(meat):
     X, y, new, _ = meat
     line = "detrend(1) | savgol(7, deriv=1)"
-    model = AOMPLS([line], 6).fit(X, y)
+    model = AOMPLS([line], max_components=6).fit(X, y)
     steps = ot.Pipeline(line).fit(X)
     oracle = sklearn_pls(model.n_components_).fit(steps.transform(X), y)
     agree(model.predict(new), oracle.predict(steps.transform(new)))
-    agree(POPPLS([line], 6).fit(X, y).predict(new), model.predict(new))
+    agree(POPPLS([line], max_components=6).fit(X, y).predict(new), model.predict(new))
     with pytest.raises(ValueError, match="'snv': it is not linear"):
         AOMPLS(["snv"]).fit(X, y)

@@ -52,7 +52,7 @@ def test_kernel_pls_is_pls_on_the_root_of_the_kernel(settings, device, meats):
 
 def test_kernel_pls_stops_at_the_rank(meat):
     with pytest.warns(ot.OvertoneWarning, match="used 3 of the 6"):
-        KernelPLS(6, "linear").fit(meat[0][:, ::40], meat[1])
+        KernelPLS(6, kernel="linear").fit(meat[0][:, ::40], meat[1])
 
 
 def process(length, signal, noise):
@@ -66,7 +66,15 @@ def test_gaussian_process_matches_scikit_learn(device, meat):
     pls = sklearn_pls(5).fit(X, y)
     oracle = process(2, 50, 0.1).fit(pls.transform(X), y - y.mean())
     mean, deviation = oracle.predict(pls.transform(new), return_std=True)
-    model = GaussianProcessPLS(5, False, 2, 50, 0.1, optimize=False, device=device).fit(X, y)
+    model = GaussianProcessPLS(
+        5,
+        scale=False,
+        length_scale=2,
+        signal_variance=50,
+        noise_variance=0.1,
+        optimize=False,
+        device=device,
+    ).fit(X, y)
     agree(model.predict(new), mean + y.mean())
     agree(model.predict_std(new), deviation)
 
@@ -96,7 +104,10 @@ def test_local_models(neighbours, meats):
         E, F = (np.sqrt(weights)[:, None] * table for table in (X - x_mean, Y - y_mean))
         fit = sklearn_pls(4).fit(np.vstack([E, -E]), np.vstack([F, -F]))
         expected.append(fit.predict([query - x_mean])[0] + y_mean)
-    agree(LocallyWeightedPLS(4, 0.5, neighbours).fit(X, Y).predict(new), expected)
+    agree(
+        LocallyWeightedPLS(4, bandwidth=0.5, n_neighbors=neighbours).fit(X, Y).predict(new),
+        expected,
+    )
 
 
 @pytest.mark.parametrize("model", [KernelPLS(device="cpu"), GaussianProcessPLS(device="cpu")])

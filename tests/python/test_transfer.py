@@ -26,7 +26,7 @@ def corn(public):
 @pytest.mark.parametrize(("standards", "half", "components"), [(15, 5, 2), (15, 7, 6), (70, 2, 3)])
 def test_pds_matches_chemotools(standards, half, components, corn):
     secondary, primary = (X[:, 300:400] for X in corn[:2])
-    theirs = adaptation.PiecewiseDirectStandardization(half, components, scale=False)
+    theirs = adaptation.PiecewiseDirectStandardization(half, n_components=components, scale=False)
     theirs.fit(secondary[:standards], X_source=primary[:standards])
     ours = PDS(half, n_components=components).fit(secondary[:standards], primary[:standards])
     assert_allclose(ours.transform(secondary), theirs.transform(secondary), 0, 1e-7 * primary.std())

@@ -8,7 +8,7 @@ import overtone as ot
 from .._lines import alternatives
 from ._job import run_job
 from ._options import AddCommand, add_outputs, add_reading, add_running, add_signal, whole
-from ._samples import read_table, samples_of
+from ._samples import Samples, holds_classes, read_table, samples_of
 
 
 def register(add_command: AddCommand) -> None:
@@ -16,7 +16,14 @@ def register(add_command: AddCommand) -> None:
     parser.set_defaults(run=_run)
     add = parser.add_argument
     add("file", metavar="FILE", help="a table with one spectrum per row")
-    add("--target", metavar="COLUMN", required=True, action="append", help="the values to predict")
+    add(
+        "--target",
+        metavar="COLUMN",
+        required=True,
+        action="append",
+        help="the values or classes to predict; give it several times for several",
+    )
+    add("--classes", action="store_true", help="take the target's numbers as labels of classes")
     add("--test", metavar="FILE", help="other samples with the same target, to test the model on")
     add("--group", metavar="COLUMN", help="rows with one label, such as replicates, stay together")
     add_signal(parser, "what the spectra hold, such as absorbance")
@@ -47,25 +54,31 @@ def register(add_command: AddCommand) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    if len(args.target) > 1:
-        raise ValueError(f"calibrate takes one --target; got {len(args.target)}")
     lines = alternatives(args.preprocess)
     data = read_table(args.file, args)
-    own = samples_of(data, args.target[0], None if args.group is None else data.labels(args.group))
-    test = None
+    groups = None if args.group is None else data.labels(args.group)
+    own = [
+        samples_of(data, name, groups, classes=args.classes or holds_classes(data, name))
+        for name in args.target
+    ]
+    if len({samples.target for samples in own}) < len(own):
+        raise ValueError(f"a --target is given twice: {', '.join(args.target)}")
+    tests: list[Samples | None] = [None] * len(own)
     if args.test is not None:
         data, groups = read_table(args.test, args), None
         if args.group is not None:
             # A test set needs no groups; any that it has are compared with the calibration's.
             with suppress(ot.ReadError):
                 groups = data.labels(args.group)
-        test = samples_of(data, args.target[0], groups)
+        tests = [
+            samples_of(data, name, groups, classes=samples.classes)
+            for name, samples in zip(args.target, own, strict=True)
+        ]
     # It may hold a second copy of the spectra, with the rows that were left out.
     del data
     run_job(
         args,
-        own,
-        test,
+        list(zip(own, tests, strict=True)),
         resample=args.resample,
         preprocess=lines or None,
         linear_only=args.linear_only,

@@ -31,4 +31,4 @@ def _run(args: argparse.Namespace) -> None:
     data = replace(ot.read(_TECATOR), axis_unit="nm")
     sets = np.array(data.labels("set"))
     own, test = (samples_of(data, "fat", rows=sets == name) for name in ("train", "test"))
-    run_job(args, own, test, unit="%", credit=_CREDIT, signal="absorbance")
+    run_job(args, [(own, test)], unit="%", credit=_CREDIT, signal="absorbance")

@@ -1,4 +1,4 @@
-"""One calibration from checked samples to files, as `calibrate` and `demo` run it."""
+"""Calibrations from checked samples to files, as `calibrate` and `demo` run it."""
 
 import argparse
 import hashlib
@@ -12,13 +12,17 @@ import numpy as np
 
 import overtone as ot
 
-from ..report import evaluate, write_report
+from ..report import evaluate
+from ..report._class_findings import ClassFindings, evaluate_classes
+from ..report._document import AnyFindings, write_document
 from ..report._findings import Findings
 from ..report._staging import staged
 from . import _summary
 from ._console import say, write_json
 from ._outputs import plan_outputs
 from ._samples import Samples, blaming
+
+_MOST_CODES = 10
 
 
 def _sha256(path: Path) -> str:
@@ -38,18 +42,28 @@ def _check_test(own: Samples, test: Samples, resample: bool) -> None:
             replace(own, X=spectra, ids=list("abcdefgh")),
             spectra[:, 0],
             device="cpu",
+            linear_only=True,
             folds=3,
             max_components=1,
             progress=False,
         )
     with blaming(test):
-        evaluate(stand_in, test, test.y, resample=resample)
+        evaluate(
+            stand_in, test, np.zeros(len(test.y)) if test.classes else test.y, resample=resample
+        )
 
 
 def _notes(own: Samples, test: Samples | None) -> list[str]:
+    notes = list(own.notes)
+    values = np.unique(own.y)
+    few = 1 < len(values) <= min(_MOST_CODES, len(own.y) / 4)
+    if few and not own.classes and (values == values.round()).all():
+        notes.append(
+            f"{own.target} has {len(values)} whole values; if they are classes, add --classes."
+        )
     if test is None:
-        return own.notes
-    notes = own.notes + [f"Test set: {note}" for note in test.notes]
+        return notes
+    notes += [f"Test set: {note}" for note in test.notes]
     known = set(own.groups or ())
     if shared := sum(group in known for group in test.groups or ()):
         notes.append(
@@ -59,28 +73,14 @@ def _notes(own: Samples, test: Samples | None) -> list[str]:
     return notes
 
 
-def run_job(
+def _search(
     args: argparse.Namespace,
     own: Samples,
     test: Samples | None,
-    *,
-    resample: bool = False,
-    unit: str | None = None,
-    credit: str | None = None,
-    **search: Any,
-) -> None:
-    """`args` has the output and running options. `search` goes to `overtone.calibrate`."""
-    inputs = [own.path, test.path] if test else [own.path]
-    model_path, report_path = plan_outputs(Path(args.out), own.target, inputs)
-    ot.set_num_threads(args.threads)
-    if test:
-        _check_test(own, test, resample)
-    # A pipe cannot be read a second time.
-    checksums = {path: _sha256(path) for path in dict.fromkeys(inputs) if path.is_file()}
-    notes = _notes(own, test)
-    if not args.json:
-        say(*_summary.opening(own, test, notes))
-
+    resample: bool,
+    unit: str | None,
+    search: dict[str, Any],
+) -> tuple[AnyFindings, _summary.Calls]:
     tracing = ot.trace() if args.trace else nullcontext()
     with blaming(own), warnings.catch_warnings(record=True) as raised, tracing as calls:
         warnings.simplefilter("always", ot.OvertoneWarning)
@@ -88,38 +88,66 @@ def run_job(
             own,
             own.y,
             groups=own.groups,
+            classes=own.classes,
             target=own.target,
             device=args.device,
             progress=True,
             **search,
         )
     others = [str(entry.message) for entry in raised if str(entry.message) not in model.notes]
-    tested = None
-    if test:
-        tested = evaluate(model, test, test.y, calibration_spectra=own, resample=resample)
+    known: dict[str, Any] = {"calibration_spectra": own, "resample": resample}
+    if own.classes:
+        labelled = test and evaluate_classes(model, test, test.y, **known)
+        return ClassFindings(model, labelled, own.lines, others), calls
+    return Findings(
+        model, test and evaluate(model, test, test.y, **known), own.lines, others, unit
+    ), calls
 
+
+def run_job(
+    args: argparse.Namespace,
+    targets: list[tuple[Samples, Samples | None]],
+    *,
+    resample: bool = False,
+    unit: str | None = None,
+    credit: str | None = None,
+    **search: Any,
+) -> None:
+    """Each target has its samples and its test set. `search` goes to `overtone.calibrate`."""
+    inputs = [samples.path for samples in targets[0] if samples]
+    name = "_".join(own.target for own, _ in targets)
+    model_path, report_path = plan_outputs(Path(args.out), name, inputs)
+    ot.set_num_threads(args.threads)
+    for own, test in targets:
+        if test:
+            _check_test(own, test, resample)
+    # A pipe cannot be read a second time.
+    checksums = {path: _sha256(path) for path in dict.fromkeys(inputs) if path.is_file()}
+
+    findings: list[AnyFindings] = []
+    documents, lines = [], []
+    for own, test in targets:
+        notes = _notes(own, test)
+        if not args.json:
+            say(*_summary.opening(own, test, notes, named=len(targets) > 1))
+        found, calls = _search(args, own, test, resample, unit, search)
+        findings.append(replace(found, notes=[*found.notes, *notes]))
+        documents.append(_summary.document(found, own, test, checksums, calls) | {"notes": notes})
+        lines += _summary.closing(found, calls)
+
+    models = ot.Calibrations({found.target: found.calibration for found in findings})
     model_path.parent.mkdir(parents=True, exist_ok=True)
     with staged(model_path, report_path) as (model_draft, report_draft):
-        model.save(model_draft)
-        write_report(
-            report_draft,
-            model,
-            test=tested,
-            command=args.command,
-            checksums={_name(path, inputs): digest for path, digest in checksums.items()},
-            lines=own.lines,
-            notes=others + notes,
-            unit=unit,
-            credit=credit,
-        )
+        (models if len(findings) > 1 else findings[0].calibration).save(model_draft)
+        named = {_name(path, inputs): digest for path, digest in checksums.items()}
+        write_document(report_draft, findings, args.command, named, credit)
 
-    found = Findings(model, tested, own.lines, others, unit)
-    files = {"model": str(model_path), "report": str(report_path)}
     if args.json:
-        extras = {"notes": notes, "credit": credit, **files}
-        write_json(_summary.document(found, own, test, checksums, calls) | extras)
+        several = {"version": ot.__version__, "targets": documents}
+        files = {"credit": credit, "model": str(model_path), "report": str(report_path)}
+        write_json((several if len(documents) > 1 else documents[0]) | files)
     else:
-        say(*_summary.closing(found, calls), "", *([credit] if credit else []))
+        say(*lines, "", *([credit] if credit else []))
         say(f"Model:  {model_path}", f"Report: {report_path}")
 
 

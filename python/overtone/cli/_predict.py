@@ -1,9 +1,12 @@
 """`overtone predict`."""
 
 import argparse
+from typing import Any
 
 import overtone as ot
 
+from .._arrays import Flags
+from .._model import Model
 from ..report._wording import counted
 from ._console import in_flags, remark, write
 from ._csv import cell
@@ -24,7 +27,7 @@ def register(add_command: AddCommand) -> None:
     parser = add_command("predict", "apply a model, and print CSV with intervals and domain flags")
     parser.set_defaults(run=_run)
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a model file that 'overtone calibrate' wrote")
+    add("model", metavar="MODEL", help="a model file that 'overtone calibrate' or 'transfer' wrote")
     add("file", metavar="FILE", help="a table with one spectrum per row")
     add("--level", type=_level, default=0.95, help="of the intervals and flags (default: 0.95)")
     add("--resample", action="store_true", help="interpolate spectra that have another axis")
@@ -32,31 +35,52 @@ def register(add_command: AddCommand) -> None:
     add_reading(parser)
 
 
+def _columns(result: Any) -> tuple[dict[str, list[Any]], Flags]:
+    """One model's cells by header, and which spectra it flagged."""
+
+    def spelled(flags: Flags) -> list[str]:
+        return ["true" if flag else "false" for flag in flags.tolist()]
+
+    if isinstance(result, ot.ClassAssessment):
+        return {
+            "class": [cell(str(label)) for label in result.label.tolist()],
+            "probability": result.probabilities.max(axis=1).tolist(),
+            "none_of_these": spelled(result.none_of_these),
+        }, result.none_of_these
+    values = {name: getattr(result, name).tolist() for name in ("value", "lower", "upper")}
+    return values | {"in_domain": spelled(result.in_domain)}, ~result.in_domain
+
+
 def _run(args: argparse.Namespace) -> None:
-    model = ot.load(args.model)
-    if not isinstance(model, ot.Calibration):
+    loaded = ot.load(args.model)
+    if not isinstance(loaded, Model | ot.Calibrations):
         raise ValueError(
-            f"{args.model} holds a fitted {type(model).__name__}, not a calibration, so it has no "
+            f"{args.model} holds a fitted {type(loaded).__name__}, not a calibration, so it has no "
             "intervals or domain; use it in Python with overtone.load"
         )
+    several = isinstance(loaded, ot.Calibrations)
+    models: Any = loaded if several else {"": loaded}
     data = read_table(args.file, args)
-    with blaming(data):
-        result = model.assess(data, args.level, signal=args.signal, resample=args.resample)
-    columns = (result.value, result.lower, result.upper, result.in_domain)
-    write(["id,value,lower,upper,in_domain"])
-    write(
-        f"{cell(name)},{value},{lower},{upper},{'true' if inside else 'false'}"
-        for name, value, lower, upper, inside in zip(
-            data.ids, *(column.tolist() for column in columns), strict=True
+    table = [("id", [cell(name) for name in data.ids])]
+    remarks = []
+    for target, model in models.items():
+        with blaming(data):
+            result = model.assess(data, args.level, signal=args.signal, resample=args.resample)
+        columns, flagged = _columns(result)
+        table += [(cell(f"{target}_{k}") if several else k, cells) for k, cells in columns.items()]
+        if not model.predictable:
+            remarks.append(
+                f"Warning: calibration found {target or 'this response'} not predictable; do not "
+                "use these values."
+            )
+        flag = "None of these classes" if "class" in columns else "Outside the domain"
+        remarks.append(
+            f"{flag}{f' of {target}' * several}: {flagged.sum():,} of {len(data.ids):,}. About "
+            f"{100 * (1 - args.level):.3g}% of ordinary samples are; do not trust flagged values."
         )
-    )
+    write([",".join(header for header, _ in table)])
+    write(",".join(map(str, row)) for row in zip(*(cells for _, cells in table), strict=True))
     count = counted(len(data.ids), "spectrum", "spectra")
     remark(f"Read {count} of {data.path.name}: {data.describe_axis()}")
-    for note in data.notes:
-        remark(f"Note: {in_flags(note)}")
-    if not model.predictable:
-        remark("Warning: calibration found this response not predictable; do not use these values.")
-    remark(
-        f"Outside the domain: {(~result.in_domain).sum():,} of {len(data.ids):,}. About "
-        f"{100 * (1 - args.level):.3g}% of ordinary samples are; do not trust flagged values."
-    )
+    for line in [*(f"Note: {in_flags(note)}" for note in data.notes), *remarks]:
+        remark(line)

@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import overtone as ot
 
 from .._arrays import Flags, Floats
+from .._targets import holds_labels, present
 from ._console import in_flags
 
 if TYPE_CHECKING:
@@ -33,12 +35,16 @@ class Samples:
     ids: list[str]
     lines: list[int]
     target: str
-    y: Floats
+    y: NDArray[Any]
     groups: list[str] | None
     path: Path
     axis: str
     without_target: int
     notes: list[str]
+
+    @property
+    def classes(self) -> bool:
+        return self.y.dtype.kind == "U"
 
 
 def read_table(path: str, args: argparse.Namespace) -> "Dataset":
@@ -53,14 +59,28 @@ def read_table(path: str, args: argparse.Namespace) -> "Dataset":
     )
 
 
+def holds_classes(data: "Dataset", target: str) -> bool:
+    """Whether the column holds words, other than those for a missing value, and no number."""
+    try:
+        data.reference(target)
+    except ot.ReadError:
+        return holds_labels(data._column(target)[1])
+    return False
+
+
 def samples_of(
-    data: "Dataset", target: str, groups: list[str] | None = None, rows: Flags | None = None
+    data: "Dataset",
+    target: str,
+    groups: list[str] | None = None,
+    rows: Flags | None = None,
+    *,
+    classes: bool = False,
 ) -> Samples:
     """Those of `rows`, or of all the rows, that have a value for the target."""
-    y = data.reference(target)
+    y = np.array(data.labels(target, allow_empty=True)) if classes else data.reference(target)
     target = data._column(target)[0]
     wanted = np.ones(len(y), dtype=bool) if rows is None else rows
-    keep = wanted & ~np.isnan(y)
+    keep = wanted & present(y)
     if not keep.any():
         raise ValueError(f"{data.path}: the column {target!r} has no values")
     notes = [in_flags(note) for note in data.notes]

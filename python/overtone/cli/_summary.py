@@ -7,8 +7,10 @@ from typing import Any
 
 import overtone as ot
 
+from ..report._document import AnyFindings
 from ..report._findings import Findings
 from ..report._wording import counted, number
+from ._class_summary import class_document, class_figures
 from ._console import aligned
 from ._samples import Samples
 from ._trace import summarise_trace, trace_lines
@@ -18,11 +20,11 @@ _MOST_SUSPECTS = 10
 Calls = Sequence[ot.KernelCall] | None
 
 
-def opening(own: Samples, test: Samples | None, notes: Sequence[str]) -> list[str]:
+def opening(own: Samples, test: Samples | None, notes: Sequence[str], named: bool) -> list[str]:
     def described(samples: Samples) -> str:
         return f"{counted(len(samples.ids), 'sample')} of {samples.path.name}: {samples.axis}"
 
-    lines = [f"Calibrating on {described(own)}"]
+    lines = [f"Calibrating{f' {own.target}' * named} on {described(own)}"]
     if own.groups:
         lines.append(f"Keeping each of {counted(len(set(own.groups)), 'group')} together")
     if test:
@@ -30,7 +32,7 @@ def opening(own: Samples, test: Samples | None, notes: Sequence[str]) -> list[st
     return lines + [f"Note: {note}" for note in notes]
 
 
-def closing(found: Findings, calls: Calls) -> list[str]:
+def _figures(found: Findings) -> list[str]:
     model, test = found.calibration, found.test
     source = f"RMSEP in an outer loop of {found.folds} folds"
     if len(spread := model.repeat_rmse) > 1:
@@ -50,7 +52,14 @@ def closing(found: Findings, calls: Calls) -> list[str]:
             ("Test coverage", f"{test.covered} of {size}", "within their 95% interval"),
             ("Test flags", f"{test.flagged} of {size}", "outside the domain"),
         ]
-    lines = ["", f"{found.verdict}.", *aligned(rows, "  "), "", f"The model is {found.choice}."]
+    return aligned(rows, "  ")
+
+
+def closing(found: AnyFindings, calls: Calls) -> list[str]:
+    model = found.calibration
+    figures = _figures(found) if isinstance(found, Findings) else class_figures(found)
+    lines = ["", f"{found.verdict}.", *figures, "", f"The model is {found.choice}."]
+    lines += found.nonlinearity if isinstance(found, Findings) else []
     lines += [f"Warning: {warning}" for warning in found.warnings]
     if len(model.left_out):
         lines.append(found.filtering)
@@ -63,10 +72,32 @@ def closing(found: Findings, calls: Calls) -> list[str]:
     return lines if calls is None else [*lines, "", *trace_lines(calls)]
 
 
+def _document(found: Findings) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The model's figures, and the test set's."""
+    model, test = found.calibration, found.test
+    names = ["expected_rmse", "linear_rmse", "plain_rmse", "mean_rmse", "repeat_rmse"]
+    names += ["linear_share", "holds_spectra", "nonlinear_limit"]
+    own = {name: getattr(model, name) for name in names} | {
+        "interval_half_width": found.half_width,
+        "outer_loop": asdict(ot.prediction_statistics(model.reference, model.held_out)),
+        "nonlinear_recipes": [asdict(recipe) for recipe in model.nonlinear_recipes[:10]],
+    }
+    if test is None:
+        return own, {}
+    return own, asdict(test.statistics) | {
+        k: getattr(test, k) for k in ("covered", "flagged", "copies")
+    }
+
+
 def document(
-    found: Findings, own: Samples, test: Samples | None, checksums: Mapping[Path, str], calls: Calls
+    found: AnyFindings,
+    own: Samples,
+    test: Samples | None,
+    checksums: Mapping[Path, str],
+    calls: Calls,
 ) -> dict[str, Any]:
-    model, tested = found.calibration, found.test
+    model = found.calibration
+    figures, tested = _document(found) if isinstance(found, Findings) else class_document(found)
 
     def source(samples: Samples) -> dict[str, Any]:
         return {
@@ -78,23 +109,14 @@ def document(
             "rows_without_target": samples.without_target,
         }
 
-    test_figures = None
-    if test and tested:
-        test_figures = source(test) | asdict(tested.statistics)
-        test_figures |= {key: getattr(tested, key) for key in ("covered", "flagged", "copies")}
     return {
         "version": ot.__version__,
         "target": own.target,
         "data": source(own),
         "predictable": model.predictable,
         "verdict": f"{found.verdict}.",
-        "expected_rmse": model.expected_rmse,
-        "plain_rmse": model.plain_rmse,
-        "mean_rmse": model.mean_rmse,
-        "repeat_rmse": model.repeat_rmse,
-        "interval_half_width": found.half_width,
-        "outer_loop": asdict(ot.prediction_statistics(model.reference, model.held_out)),
-        "test": test_figures,
+        **figures,
+        "test": source(test) | tested if test else None,
         "warnings": found.warnings,
         "suspects": [
             {"id": entry.id, "line": own.lines[entry.row], "reason": entry.reason}

@@ -91,16 +91,16 @@ class Dataset:
             self._refuse(plain[0], name, f"{why}; write the whole column one way")
         return values
 
-    def labels(self, name: str) -> list[str]:
+    def labels(self, name: str, *, allow_empty: bool = False) -> list[str]:
         """A column of group or class labels, as typed.
 
-        An empty cell raises `ReadError`, and so does one label spelled in two ways, which would
-        split its group.
+        An empty cell raises `ReadError` unless it is allowed, and so does one label spelled in two
+        ways, which would split its group.
         """
         name, cells = self._column(name)
         spellings: dict[str, str] = {}
         for row, cell in enumerate(cells):
-            if not cell:
+            if not cell and not allow_empty:
                 self._refuse(row, name, "the cell is empty, and every sample needs a label")
             key = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
             if spellings.setdefault(key, cell) != cell:

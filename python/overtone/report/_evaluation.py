@@ -52,7 +52,7 @@ def evaluate(
 ) -> Evaluation:
     """Predict a test set and compare with its reference values.
 
-    A model holds no spectra, so copies are only found among `calibration_spectra`. Other keywords,
+    Copies are only looked for among `calibration_spectra`. Other keywords,
     such as `wavelengths` and `resample`, go to `Calibration.assess`.
     """
     result = calibration.assess(X, LEVEL, **measurement)
@@ -64,7 +64,7 @@ def evaluate(
         raise ValueError(f"ids has {len(names)} samples, but X has {len(reference)}")
     copies = without_copies = None
     if calibration_spectra is not None:
-        new = _is_new(measured(X, None, None).X, measured(calibration_spectra, None, None).X)
+        new = new_spectra(X, calibration_spectra)
         copies = int((~new).sum())
         if copies and new.any():
             without_copies = prediction_statistics(reference[new], result.value[new])
@@ -80,7 +80,8 @@ def evaluate(
     )
 
 
-def _is_new(spectra: Floats, known: Floats) -> Flags:
+def new_spectra(X: Any, calibration_spectra: Any) -> Flags:
+    spectra, known = (measured(table, None, None).X for table in (X, calibration_spectra))
     # Adding zero gives -0.0 the bytes of 0.0.
     rows = [(row + 0.0).tobytes() for row in spectra]
     new = set(rows)

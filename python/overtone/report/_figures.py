@@ -70,13 +70,14 @@ def predictions(found: Findings) -> Markup:
 def error_curves(found: Findings) -> Markup:
     best, plain = found.calibration.recipes[0], found.plain_recipe
     counts = np.arange(len(best.curve))
+    kind = "linear " if found.calibration.holds_spectra else ""
     chart = Chart(
         linear("Components", counts, whole=True, margin=0.03),
         linear("RMSECV", [0], best.curve, plain.curve),
     )
-    curves = [("plain", "Plain PLS", plain), ("own", "Best recipe", best)]
+    curves = [("plain", "Plain PLS", plain), ("own", f"Best {kind}recipe", best)]
     if best is plain:
-        curves = [("own", "Plain PLS, which is the best recipe", best)]
+        curves = [("own", f"Plain PLS, which is the best {kind}recipe", best)]
     for style, label, recipe in curves:
         titles = [
             f"{label}, {counted(count, 'component')}: {number(error)}"
@@ -122,7 +123,7 @@ def coefficients(found: Findings) -> Markup:
     panels = [("plain", f"Mean {model.signal or 'spectrum'}", model.mean_spectrum)]
     panels += [
         ("own", f"Coefficients for {inputs.get(name, f'the result of {abridged(name)}')}", values)
-        for name, values in model.coefficients.items()
+        for name, values in model._coefficients.items()
     ]
     axis = np.arange(float(model.n_features)) if model.wavelengths is None else model.wavelengths
     places = [axis, *model.coefficient_axes.values()]
@@ -136,7 +137,8 @@ def coefficients(found: Findings) -> Markup:
         charts.append(chart.markup("strip", title, gutter))
     return _figure(
         "Coefficients over the spectrum",
-        "A prediction is an intercept plus the sum of each coefficient times its channel. "
+        ("The linear part of a prediction" if model.holds_spectra else "A prediction")
+        + " is an intercept plus the sum of each coefficient times its channel. "
         "Derivatives and regions are folded in. A large coefficient may cancel an interference "
         "rather than mark a band.",
         *charts,

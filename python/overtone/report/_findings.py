@@ -1,12 +1,14 @@
 """What is said of a calibration, alike in the report and at the command line."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .._calibration import Calibration, Recipe
+from .._searched import Searched
 from ._evaluation import LEVEL, Evaluation
-from ._wording import counted, number, preprocessing_of, region_of, some_of
+from ._wording import counted, model_of, number, preprocessing_of, region_of, share, some_of
 
 # An error above this share of the mean's is an RPD below about 2, fit only for screening.
 _ROUGH = 0.5
@@ -14,15 +16,24 @@ _MUCH_WORSE = 1.5
 _ROW_PAIR = re.compile(r"rows (\d+) and (\d+) \(counting from 1\)")
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """A calibration and what is known around it. `write_report` explains the fields."""
+class SearchFindings(ABC):
+    """What is said alike of numbers and of classes."""
 
-    calibration: Calibration
-    test: Evaluation | None = None
-    lines: Sequence[int] | None = None
-    notes: Sequence[str] = ()
-    unit: str | None = None
+    calibration: Searched
+    lines: Sequence[int] | None
+    notes: Sequence[str]
+
+    @property
+    @abstractmethod
+    def grade(self) -> str:
+        """One of "good", "rough", "none" and "constant"."""
+
+    @property
+    @abstractmethod
+    def verdict(self) -> str: ...
+
+    @abstractmethod
+    def _test_warnings(self) -> list[str]: ...
 
     @property
     def target(self) -> str:
@@ -31,38 +42,6 @@ class Findings:
     @property
     def folds(self) -> int:
         return len(set(self.calibration.fold_ids.tolist()))
-
-    @property
-    def plain_recipe(self) -> Recipe:
-        whole = ("", 0, self.calibration.n_features)
-        return next(
-            r for r in self.calibration.recipes if (r.preprocessing, r.start, r.end) == whole
-        )
-
-    @property
-    def half_width(self) -> float:
-        """Of the 95% interval of the mean spectrum."""
-        centre = self.calibration.assess(self.calibration.mean_spectrum, LEVEL)
-        return float(centre.upper[0] - centre.lower[0]) / 2
-
-    @property
-    def grade(self) -> str:
-        """One of "good", "rough", "none" and "constant"."""
-        model = self.calibration
-        if model.reference.min() == model.reference.max():
-            return "constant"
-        if not model.predictable:
-            return "none"
-        return "rough" if model.expected_rmse > _ROUGH * model.mean_rmse else "good"
-
-    @property
-    def verdict(self) -> str:
-        return {
-            "good": f"These spectra can predict {self.target}",
-            "rough": f"These spectra can predict {self.target}, but only roughly",
-            "none": f"These spectra cannot predict {self.target}",
-            "constant": f"There is nothing to predict: {self.target} is the same in every sample",
-        }[self.grade]
 
     @property
     def choice(self) -> str:
@@ -100,6 +79,81 @@ class Findings:
     def sample(self, row: int) -> str:
         place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
         return f"sample {self.calibration.ids[row]} ({place})"
+
+
+@dataclass(frozen=True, eq=False)
+class Findings(SearchFindings):
+    """A calibration and what is known around it. `write_report` explains the fields."""
+
+    calibration: Calibration
+    test: Evaluation | None = None
+    lines: Sequence[int] | None = None
+    notes: Sequence[str] = ()
+    unit: str | None = None
+
+    @property
+    def plain_recipe(self) -> Recipe:
+        whole = ("", 0, self.calibration.n_features)
+        return next(
+            r for r in self.calibration.recipes if (r.preprocessing, r.start, r.end) == whole
+        )
+
+    @property
+    def half_width(self) -> float:
+        """Of the 95% interval of the mean spectrum."""
+        centre = self.calibration.assess(self.calibration.mean_spectrum, LEVEL)
+        return float(centre.upper[0] - centre.lower[0]) / 2
+
+    @property
+    def grade(self) -> str:
+        model = self.calibration
+        if model.reference.min() == model.reference.max():
+            return "constant"
+        if not model.predictable:
+            return "none"
+        return "rough" if model.expected_rmse > _ROUGH * model.mean_rmse else "good"
+
+    @property
+    def verdict(self) -> str:
+        return {
+            "good": f"These spectra can predict {self.target}",
+            "rough": f"These spectra can predict {self.target}, but only roughly",
+            "none": f"These spectra cannot predict {self.target}",
+            "constant": f"There is nothing to predict: {self.target} is the same in every sample",
+        }[self.grade]
+
+    @property
+    def expected(self) -> str:
+        return f"an error of {self.amount(self.calibration.expected_rmse)}"
+
+    @property
+    def choice(self) -> str:
+        model = self.calibration
+        used = [recipe for recipe in model.nonlinear_recipes if recipe.weight > 0]
+        if not used:
+            return super().choice
+        best = f"{preprocessing_of(used[0])}; {model_of(used[0])}"
+        tried = counted(model._candidates + len(model.nonlinear_recipes), "recipe")
+        if model.strategy == "best":
+            return f"the best of {tried} ({best})"
+        return (
+            f"a blend of {tried}, weighted by their errors, and "
+            f"{share(1 - model.linear_share)} non-linear (best: {best})"
+        )
+
+    @property
+    def nonlinearity(self) -> list[str]:
+        """What came of the kernel and local models."""
+        model = self.calibration
+        said = [model.nonlinear_limit] if model.nonlinear_limit else []
+        if model.holds_spectra:
+            said.append(
+                f"Linear models alone reach {self.amount(model.linear_rmse)}. The model file holds "
+                "calibration spectra, which kernel and local models predict from."
+            )
+        elif model.nonlinear_recipes:
+            said.append("No kernel or local model did better, so the model is linear.")
+        return said
 
     def amount(self, value: float) -> str:
         return f"{number(value)}\u00a0{self.unit}" if self.unit else number(value)

@@ -1,21 +1,10 @@
-"""The page: the verdict first, then the evidence."""
-
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+"""The parts of a calibration's report: the verdict first, then the evidence."""
 
 from . import _figures, _tables
 from ._findings import Findings
+from ._headline import card, header
 from ._markup import Markup, tag
 from ._wording import counted
-
-_HEAD = Markup(
-    '<meta charset="utf-8">'
-    '<meta name="viewport" content="width=device-width, initial-scale=1">'
-    '<meta http-equiv="Content-Security-Policy" '
-    "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">"
-    # Without an icon of its own, a browser asks the server for one.
-    '<link rel="icon" href="data:,">'
-)
 
 
 def _explanation(found: Findings) -> str:
@@ -41,7 +30,7 @@ def _explanation(found: Findings) -> str:
     return text
 
 
-def _headline_figures(found: Findings) -> Markup:
+def _headline_figures(found: Findings) -> list[Markup]:
     model = found.calibration
     errors = {
         "Expected error": (model.expected_rmse, "this model's RMSEP"),
@@ -50,49 +39,23 @@ def _headline_figures(found: Findings) -> Markup:
     }
     largest = max(error for error, _ in errors.values()) or 1
 
-    def card(name: str, figure: str, *rest: str) -> Markup:
-        return tag("div", tag("span", name), tag("strong", figure), *rest)
-
     cards = [
         card(
             name,
             found.amount(error),
-            tag("small", meaning),
+            meaning,
             tag("div.bar", tag("i", style=f"width: {error / largest:.1%}")),
         )
         for name, (error, meaning) in errors.items()
     ]
-    interval = tag("small", "for an average spectrum; wider for an unusual one")
-    return tag(
-        "div.cards", *cards, card("95% interval", f"±{found.amount(found.half_width)}", interval)
-    )
+    interval = "for an average spectrum; wider for an unusual one"
+    return [*cards, card("95% interval", f"±{found.amount(found.half_width)}", interval)]
 
 
-def _verdict(found: Findings) -> Markup:
-    model = found.calibration
-    sizes = [counted(len(model.ids), "sample"), counted(model.n_features, "channel")]
-    if model.groups:
-        sizes.insert(1, counted(len(set(model.groups)), "group"))
-    warnings = [tag("li", warning) for warning in found.warnings]
-    return tag(
-        f"header.{found.grade}",
-        tag("p.kicker", tag("b", "overtone"), " · ".join([" calibration report", *sizes])),
-        tag("h1", found.verdict),
-        tag("p.lead", _explanation(found)),
-        _headline_figures(found),
-        tag("div.warnings", tag("h2", "Take note"), tag("ul", *warnings)) if warnings else "",
-    )
-
-
-def page(
-    found: Findings, command: Sequence[str] | None, checksums: Mapping[str, str], credit: str | None
-) -> str:
+def sections(found: Findings) -> list[str]:
     groups = found.calibration.groups
-    style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
-    head = tag("head", _HEAD, tag("title", f"Calibration of {found.target}"), tag("style", style))
-    main = tag(
-        "main",
-        _verdict(found),
+    return [
+        header(found, _explanation(found), _headline_figures(found)),
         tag("div.pair", _figures.predictions(found), _figures.error_curves(found)),
         _tables.statistics(found),
         _tables.recipes(found),
@@ -100,7 +63,4 @@ def page(
         tag("div.pair", _figures.distances(found), _figures.residuals_by_order(found)),
         _figures.residuals_by_group(found, groups) if groups else "",
         _tables.suspects(found),
-        _tables.provenance(found, command, checksums),
-        tag("footer", credit) if credit else "",
-    )
-    return f"<!doctype html>\n{tag('html', head, tag('body', main), lang='en')}\n"
+    ]

@@ -3,15 +3,16 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
+from .._calibration import Calibration, NonlinearRecipe, Recipe
 from .._native import __version__
 from .._validation import prediction_statistics
-from ._findings import Findings
+from ._findings import Findings, SearchFindings
 from ._markup import Markup, table, tag
-from ._wording import counted, number, preprocessing_of, region_of, resolved, share
+from ._wording import counted, model_of, number, preprocessing_of, region_of, resolved, share
 
 _USUAL_STEPS = "SNV centres and scales each spectrum; derivatives are Savitzky-Golay. "
 _MOST_RECIPES = 8
-_MOST_SUSPECTS = 100
+MOST_SUSPECTS = 100
 _STATISTICS = {
     "rmsep": ("RMSEP", "root mean squared error"),
     "sep": ("SEP", "the error once the bias is removed"),
@@ -22,7 +23,7 @@ _STATISTICS = {
 }
 
 
-def _section(title: str, *content: str) -> Markup:
+def section(title: str, *content: str) -> Markup:
     return tag("section", tag("h2", title), *content)
 
 
@@ -51,31 +52,38 @@ def statistics(found: Findings) -> Markup:
             f"expected error pools them all. They range from {number(model.repeat_rmse.min())} to "
             f"{number(model.repeat_rmse.max())}."
         )
-    return _section("Figures of merit", table("merit", ["", *columns], rows), tag("p.note", note))
+    return section("Figures of merit", table("merit", ["", *columns], rows), tag("p.note", note))
 
 
-def recipes(found: Findings) -> Markup:
+def recipes(found: SearchFindings) -> Markup:
     model = found.calibration
-    candidates = model.recipes[: model._candidates]
-    shown, rest = candidates[:_MOST_RECIPES], candidates[_MOST_RECIPES:]
+    part = found.calibration.linear_share if isinstance(found, Findings) else 1
+    others = found.calibration.nonlinear_recipes if isinstance(found, Findings) else []
+    candidates: list[tuple[Recipe | NonlinearRecipe, str, float]] = [
+        (r, region_of(r, model.axis_unit), part * r.weight)
+        for r in model.recipes[: model._candidates]
+    ]
+    candidates += [(r, model_of(r), r.weight) for r in others]
+    candidates.sort(key=lambda candidate: candidate[0].rmsecv)
     rows = [
         [
-            tag("span", preprocessing_of(r), " ", tag("small", region_of(r, model.axis_unit))),
-            str(r.n_components),
+            tag("span", preprocessing_of(r), " ", tag("small", detail)),
+            "" if r.n_components is None else str(r.n_components),
             number(r.rmsecv),
-            share(r.weight),
+            share(weight),
         ]
-        for r in shown
+        for r, detail, weight in candidates[:_MOST_RECIPES]
     ]
-    if rest:
-        rows.append([counted(len(rest), "other"), "", "", share(sum(r.weight for r in rest))])
-    return _section(
+    if rest := [weight for _, _, weight in candidates[_MOST_RECIPES:]]:
+        rows.append([counted(len(rest), "other"), "", "", share(sum(rest))])
+    said = found.nonlinearity if isinstance(found, Findings) else []
+    return section(
         "What the search chose",
-        tag("p", f"The model is {found.choice}."),
+        tag("p", " ".join([f"The model is {found.choice}.", *said])),
         table("recipes", ["Recipe", "Components", "RMSECV", "Weight"], rows),
         tag(
             "p.note",
-            "A recipe is PLS on one region after some preprocessing. "
+            "A linear recipe is PLS on one region after some preprocessing. "
             + ("" if model.preprocess else _USUAL_STEPS)
             + "RMSECV ranked them, and is optimistic.",
         ),
@@ -86,19 +94,17 @@ def suspects(found: Findings) -> Markup:
     model = found.calibration
     if not model.suspects:
         filtering = f" {found.filtering}" if len(model.left_out) else ""
-        return _section(
-            "Suspect samples", tag("p", f"No calibration sample stands out.{filtering}")
-        )
+        return section("Suspect samples", tag("p", f"No calibration sample stands out.{filtering}"))
     rows = [
         [
             tag("span", found.sample(entry.row), " ", tag("small", entry.reason)),
             f"{model.reference[entry.row]:.12g}",
             resolved(model.held_out[entry.row], model.expected_rmse),
         ]
-        for entry in model.suspects[:_MOST_SUSPECTS]
+        for entry in model.suspects[:MOST_SUSPECTS]
     ]
     listed = "worst first" if len(rows) == len(model.suspects) else f"the worst {len(rows)} listed"
-    return _section(
+    return section(
         "Suspect samples",
         tag(
             "p",
@@ -109,7 +115,7 @@ def suspects(found: Findings) -> Markup:
     )
 
 
-def _python_call(found: Findings) -> str:
+def _python_call(found: SearchFindings) -> str:
     model = found.calibration
     arrays = [name for name in ("wavelengths", "groups") if getattr(model, name) is not None]
     settings: dict[str, object] = {"preprocess": model.preprocess} if model.preprocess else {}
@@ -118,17 +124,21 @@ def _python_call(found: Findings) -> str:
         "strategy": model.strategy,
         "folds": found.folds,
         "max_components": model.max_components,
-        "repeats": len(model.repeat_rmse),
+        "repeats": model._repeats,
     }
+    if not isinstance(model, Calibration):
+        settings["classes"] = True
+    elif model.linear_only:
+        settings["linear_only"] = True
     arguments = [f"{name}={name}" for name in arrays] + [f"{k}={v!r}" for k, v in settings.items()]
     return f"overtone.calibrate(X, y, {', '.join(arguments)})"
 
 
 def provenance(
-    found: Findings, command: Sequence[str] | None, checksums: Mapping[str, str]
+    found: SearchFindings, command: Sequence[str] | None, checksums: Mapping[str, str]
 ) -> Markup:
     model = found.calibration
-    folds = f"{found.folds} in the outer loop; {counted(len(model.repeat_rmse), 'repeat')}"
+    folds = f"{found.folds} in the outer loop; {counted(model._repeats, 'repeat')}"
     if model.groups:
         folds += "; each group stays in one fold"
     if model.duplicates:
@@ -142,7 +152,7 @@ def provenance(
     ]
     for name, checksum in checksums.items():
         facts.append(("Data", tag("span", name, " ", tag("small", f"SHA-256 {checksum}"))))
-    return _section(
+    return section(
         "How to reproduce it",
         tag("pre", shlex.join(command) if command else _python_call(found)),
         tag("dl", *(part for name, fact in facts for part in (tag("dt", name), tag("dd", fact)))),

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from .._calibration import Recipe
+from .._calibration import NonlinearRecipe, Recipe
 
 # Controls and direction overrides, which act on a terminal or a page, and undecodable bytes.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -51,7 +51,13 @@ def abridged(line: str) -> str:
     return _LONG_ARRAY.sub("[...]", line)
 
 
-def preprocessing_of(recipe: Recipe) -> str:
+def model_of(recipe: NonlinearRecipe) -> str:
+    if recipe.kind == "kernel":
+        return f"Gaussian kernel ridge, gamma {recipe.gamma:.3g}, penalty {recipe.penalty:g}"
+    return f"local PLS on {recipe.n_neighbors} neighbours"
+
+
+def preprocessing_of(recipe: Recipe | NonlinearRecipe) -> str:
     def words(step: str) -> str:
         if found := _DERIVATIVE.fullmatch(step):
             return f"{'first' if found[2] == '1' else 'second'} derivative over {found[1]} points"
