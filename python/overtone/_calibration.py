@@ -158,7 +158,7 @@ linear_only, max_components, random_state
             The same 5 to 500 samples, in the same order, on the model's instrument and on the
             second. They need no reference values, but should span the range of the response.
         wavelengths, axis_unit, signal
-            Of the second instrument. Another axis is interpolated to the model's, and must cover it.
+            Of the second instrument. Its axis may differ, but must cover the model's.
         groups : array with a label for each sample
             Samples with one label stay in one fold.
         """

@@ -70,8 +70,11 @@ def _distances(model: Any, X: Any) -> dict[str, tuple[Any, float]]:
     if hasattr(model, "assess") and hasattr(found := model.assess(X), "t2"):
         return {"T²": (found.t2, found.t2_limit), "Q": (found.q, found.q_limit)}
     return {
-        name: (_part(model, "T² and Q", key)(X), _part(model, "limits", f"{key}_limit_"))
-        for name, key in (("T²", "t2"), ("Q", "q"))
+        name: (_part(model, "T² and Q", chart)(X), getattr(model, limit))
+        for name, chart, limit in (
+            ("T²", "hotelling_t2", "t2_limit_"),
+            ("Q", "q_residuals", "q_limit_"),
+        )
     }
 
 
@@ -83,7 +86,7 @@ def scores(
     color: ArrayLike | None = None,
     ax: Any = None,
 ) -> Any:
-    """Two components' scores, counted from one. `color` holds a value or a label for each sample."""
+    """Two components' scores, counted from one. `color` has each sample's value or label."""
     x, y = _columns(np.asarray(_part(model, "scores", "transform")(X)), components)
     ax = _axes(ax, *(f"Component {a}" for a in components))
     shades = None if color is None else _arrays.flat("color", np.asarray(color))
@@ -192,7 +195,7 @@ def contributions(
 
 
 def control_chart(model: Any, X: Any, *, ax: Any = None) -> Any:
-    """T² and Q in the order of the rows, each over its limit, for a calibration or a PLSMonitoring."""
+    """T² and Q row by row, each over its limit, for a calibration or a PLSMonitoring."""
     distances = _distances(model, X)
     ax = _axes(ax, "Sample", "Share of the limit")
     for name, (values, limit) in distances.items():

@@ -74,9 +74,21 @@ Vector held_out_remoteness(const Context& context, const Shared& shared, const I
   return sizes;
 }
 
-List describe(const std::vector<TransferMethod>& methods, Span rmse) {
+/// Few samples easily favour a flexible candidate by chance, so any that is more than a shift must
+/// win by a standard error. Returns the candidates, the preferred one first.
+Indices ranking(const std::vector<TransferMethod>& methods, Span squares, double samples) {
+  Vector scores(squares.begin(), squares.end());
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    const bool shift =
+        methods[i / kCorrections.size()].parameters.names().empty() && i % kCorrections.size() < 2;
+    if (!shift) scores[i] *= std::pow(1 + 1 / std::sqrt(2 * samples), 2);
+  }
+  return ascending_order(scores);
+}
+
+List describe(const std::vector<TransferMethod>& methods, const Indices& order, Span rmse) {
   List out;
-  for (const Index i : ascending_order(rmse)) {
+  for (const Index i : order) {
     out.emplace_back(Record{{"method", methods[i / kCorrections.size()].line()},
                             {"correction", kCorrections[i % kCorrections.size()]},
                             {"rmsecv", rmse[i]}});
@@ -120,17 +132,26 @@ TransferredCalibration transfer(const Context& context, const Calibration& model
   const Units& units = samples.units();
   require(units.count() >= kFewestSamples, "a transfer needs at least ", kFewestSamples,
           " different shared samples; got ", units.count());
-  NestedFolds folds(samples.stratified(std::min(kFolds, units.count()), context.seed), INFINITY);
+  const NestedFolds folds(samples.stratified(std::min(kFolds, units.count()), context.seed),
+                          INFINITY);
   Index fewest = n;
   for (Index s = 0; s < folds.plan().size(); ++s)
     fewest = std::min(fewest, folds.plan().train_count(s));
   const std::vector<TransferMethod> methods = transfer_methods(fewest, primary.cols);
-  const Trial trial =
-      folds.try_settings(try_all(context, shared, folds.plan(), methods), shared.wanted);
+  const std::vector<Matrix> curves = try_all(context, shared, folds.plan(), methods);
+  const Trial trial = folds.try_settings(curves, shared.wanted);
+  Vector held_out(n);
+  for (Index fold = 0; fold < trial.inner.rows(); ++fold) {
+    const Index chosen = ranking(methods, trial.inner.row(fold), real(units.count()))[0];
+    const Matrix& own = curves[std::ssize(curves) - trial.inner.rows() + fold];
+    for (Index i = 0; const Index row : folds.plan().folds()[fold])
+      held_out[row] = own[i++][chosen];
+  }
 
   Vector rmse;
   for (const double squares : trial.curves.row(0)) rmse.push_back(std::sqrt(squares / real(n)));
-  const Index best = argmin(rmse);
+  const Indices order = ranking(methods, trial.curves.row(0), real(units.count()));
+  const Index best = order[0];
   const Indices all = index_range(0, n);
   const Muted muted(context);
   parts.standardisation = shared.fit(muted.context(), methods[best / kCorrections.size()], all);
@@ -141,7 +162,7 @@ TransferredCalibration transfer(const Context& context, const Calibration& model
   parts.domain_offset = shared.fit(context, {"offset"}, all).offset;
 
   Vector errors;
-  for (const Index i : all) errors.push_back(std::abs(trial.first_region[i] - shared.wanted[i]));
+  for (const Index i : all) errors.push_back(std::abs(held_out[i] - shared.wanted[i]));
   parts.errors = HeldOutSizes::of(errors, units.independent_count(errors));
   const Vector remoteness = held_out_remoteness(context, shared, folds.fold_ids());
   parts.remoteness = HeldOutSizes::of(remoteness, units.independent_count(remoteness));
@@ -153,9 +174,9 @@ TransferredCalibration transfer(const Context& context, const Calibration& model
   parts.summary = {{"expected_rmse", std::hypot(own_error, error)},
                    {"transfer_rmse", error},
                    {"untransferred_rmse", rmse[0]},
-                   {"candidates", describe(methods, rmse)},
+                   {"candidates", describe(methods, order, rmse)},
                    {"wanted", shared.wanted},
-                   {"held_out", trial.first_region},
+                   {"held_out", held_out},
                    {"fold_ids", folds.fold_ids()},
                    {"seed", static_cast<Index>(context.seed)},
                    {"notes", notes}};

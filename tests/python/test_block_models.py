@@ -162,15 +162,36 @@ def test_rosa(meat):
     agree(model.predict(new * units), least_squares(X @ V, y, new @ V))
 
 
-@pytest.mark.parametrize("modes", [(10, 10), (5, 4, 5)])
-def test_n_pls_matches_tensorly(modes, meat):
-    """Three modes iterate, so they agree to 1e-5."""
+def test_n_pls_on_three_modes_follows_the_paper(meat):
+    """The weights iterate, so it agrees to 1e-6."""
+    X, y, new, _ = meat
+    rest, r, weights = X - X.mean(0), y - y.mean(), []
+    for _ in range(4):
+        Z = (rest.T @ r).reshape(5, 4, 5)
+        b, c = (
+            np.linalg.svd(np.moveaxis(Z, m, 0).reshape(Z.shape[m], -1))[0][:, 0] for m in (1, 2)
+        )
+        for _ in range(2000):
+            a = np.einsum("ijk,j,k", Z, b, c)
+            b = np.einsum("ijk,i,k", Z, a, c) / (a @ a)
+            c = np.einsum("ijk,i,j", Z, a, b) / (a @ a) / (b @ b)
+        weights.append(
+            np.einsum("i,j,k", a, b, c).ravel() / np.linalg.norm(np.kron(np.kron(a, b), c))
+        )
+        rest = rest - np.outer(rest @ weights[-1], weights[-1])
+        W = np.transpose(weights)
+        r = y - least_squares(X @ W, y, X @ W)
+    model = NPLS(4).fit(X.reshape(-1, 5, 4, 5), y)
+    agree(model.predict(new.reshape(-1, 5, 4, 5)), least_squares(X @ W, y, new @ W), 1e-6)
+
+
+def test_n_pls_matches_tensorly(meat):
+    modes = 10, 10
     X, y, new = meat[0].reshape(-1, *modes), meat[1], meat[2].reshape(-1, *modes)
     oracle = CP_PLSR(4, tol=1e-14, n_iter_max=500).fit(X, y[:, None])
     model = NPLS(4).fit(X, y)
-    tolerance = 1e-7 if len(modes) == 2 else 1e-5
-    agree(model.predict(new), oracle.predict(new)[:, 0], tolerance)
-    agree_but_for_signs(model.transform(new), oracle.transform(new), tolerance)
+    agree(model.predict(new), oracle.predict(new)[:, 0])
+    agree_but_for_signs(model.transform(new), oracle.transform(new), 1e-7)
     assert model.mode_weights_.shape == (sum(modes), 4)
     with pytest.raises(ValueError, match="shape"):
         model.predict(new.reshape(-1, 2, 50))

@@ -17,8 +17,10 @@ import overtone as ot
 from overtone._declarations import plain
 from overtone._native import core
 
-# On the broad bands of these spectra some baselines cycle, and say so.
-pytestmark = pytest.mark.filterwarnings("ignore:.*not converge:overtone.OvertoneWarning")
+# On the broad bands of these spectra some baselines cycle, and say so. No second domain is given.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(not converge|no target spectra):overtone.OvertoneWarning"
+)
 every_method = pytest.mark.parametrize("name", ot.methods())
 
 
@@ -44,7 +46,8 @@ def training_data(name, tecator, repeats=1):
     X = X + np.random.default_rng(0).normal(0, 1e-4, X.shape)
     kind = core.method_info(name)["kind"]
     if kind == "classifier":
-        return X, np.array(["lean", "medium", "rich"])[np.digitize(fat, [10, 25])]
+        cuts = [15] if core.method_info(name)["two_classes_only"] else [10, 25]
+        return X, np.array(["lean", "medium", "rich"])[np.digitize(fat, cuts)]
     return X, 1.1 * X + 0.2 if kind == "transfer" else fat
 
 
@@ -156,8 +159,9 @@ def test_unusable_value_is_named_and_the_old_fit_survives(name, bad, tecator):
     broken[17, 42] = bad
     with pytest.raises(ValueError, match=f"{name}: X has .* at sample 17, column 42"):
         fitted.fit(broken, y)
-    with pytest.raises(ValueError, match="sample 17, column 42"):
-        results(name, fitted, broken, y)
+    if core.method_info(name)["operations"]:
+        with pytest.raises(ValueError, match="sample 17, column 42"):
+            results(name, fitted, broken, y)
     assert_equal(results(name, fitted, X, y), before)
 
 

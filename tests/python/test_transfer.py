@@ -46,7 +46,9 @@ def test_pds_at_full_rank_is_least_squares(distinct_meat):
 def test_pds_undoes_a_shift_and_a_gain(distinct_meat):
     X = distinct_meat[0]
     fitted = PDS(2, n_components=5).fit(X[:20, 1:], 0.1 + 2 * X[:20, :-1])
-    assert_allclose(fitted.coef_[2:-2], np.tile([0, 2, 0, 0, 0], (95, 1)), atol=1e-6)
+    # Neighbouring channels are nearly collinear, so the map is more exact than its coefficients.
+    assert_allclose(fitted.coef_[2:-2], np.tile([0, 2, 0, 0, 0], (95, 1)), atol=1e-4)
+    assert_allclose(fitted.transform(X[:, 1:])[:, 1:], 0.1 + 2 * X[:, 1:-1], 0, 1e-7)
     assert_allclose(fitted.intercept_[1:], 0.1, atol=1e-8)
 
 

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 import overtone as ot
 from model_oracles import agree, deflating_pls, leading, least_squares, sklearn_pls, soft, unit
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*no target spectra:overtone.OvertoneWarning")
 LINEAR = [
     name
     for name in ot.methods()
@@ -192,7 +193,7 @@ def test_robust_pls_follows_the_paper(meat):
         if change <= 0.01 * last:
             break
     b = fit.coef_[0]
-    ours = ot.models.RobustPLS(4, center="median").fit(X, y)
+    ours = ot.models.RobustPLS(4, center="columnwise").fit(X, y)
     agree(ours.predict(new), new @ b + np.median(y - X @ b))
 
 

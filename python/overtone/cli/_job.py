@@ -97,11 +97,10 @@ def _search(
     others = [str(entry.message) for entry in raised if str(entry.message) not in model.notes]
     known: dict[str, Any] = {"calibration_spectra": own, "resample": resample}
     if own.classes:
-        labelled = test and evaluate_classes(model, test, test.y, **known)
+        labelled = evaluate_classes(model, test, test.y, **known) if test else None
         return ClassFindings(model, labelled, own.lines, others), calls
-    return Findings(
-        model, test and evaluate(model, test, test.y, **known), own.lines, others, unit
-    ), calls
+    tested = evaluate(model, test, test.y, **known) if test else None
+    return Findings(model, tested, own.lines, others, unit), calls
 
 
 def run_job(
