@@ -71,6 +71,60 @@ def row(name: str, trials: list[Trial]) -> str:
     return f"| {name} | {ratio(trials):.3f} | {claim:.3f} | {covered:.1%} | {flagged:.1%} |"
 
 
+def read(file: str) -> ot.Dataset:
+    return ot.read(Path(os.environ["OVERTONE_DATA"], "calibration", file))
+
+
+def rmsep(reference: Floats, predicted: Floats) -> float:
+    return ot.prediction_statistics(reference, predicted).rmsep
+
+
+def transfer_rows(search: dict[str, Any]) -> None:
+    first, second = read("corn_m5.csv"), read("corn_mp5.csv")
+    y, test = first.reference("protein"), np.array(first.ids, dtype=int) % 4 == 0
+    count = ot.cross_validate(second.X[~test], y[~test], folds=10, max_components=20).n_components
+    native = rmsep(
+        y[test], ot.models.PLS(count).fit(second.X[~test], y[~test]).predict(second.X[test])
+    )
+    model = ot.calibrate(first.X[~test], y[~test], first.wavelengths, **search)
+    known, other = first.X[~test], second.X[~test]
+
+    def error(rows: Any) -> float:
+        return rmsep(y[test], model.transfer(known[rows], other[rows]).predict(second.X[test]))
+
+    spread = next(ot.split.KennardStone(test_size=45).split(known))[0]
+    drawn = [error(np.random.default_rng(seed).permutation(60)[:15]) for seed in range(20)]
+    goal = f"{1.25 * native:.3f}, which is 1.25 times PLS calibrated on mp5"
+    print(
+        f"| Corn protein, m5 model on mp5 | {rmsep(y[test], model.predict(second.X[test])):.3f} | |"
+    )
+    print(f"| Transferred on 15 samples by Kennard-Stone | {error(spread):.3f} | {goal} |")
+    met = sum(value <= 1.25 * native for value in drawn)
+    print(
+        f"| On 15 at random, 20 times | median {np.median(drawn):.3f}, worst {max(drawn):.3f}; "
+        f"{met} within the goal | |"
+    )
+
+
+def standard_splits(search: dict[str, Any]) -> None:
+    print("| Standard split | Test result | Goal |\n| --- | --- | --- |")
+    meat = read("tecator.csv")
+    y, train = meat.reference("fat"), np.array(meat.labels("set")) == "train"
+    model = ot.calibrate(meat.X[train], y[train], meat.wavelengths, **search)
+    print(f"| Tecator fat | {rmsep(y[~train], model.predict(meat.X[~train])):.3f} | 0.55 |")
+
+    jars = read("mayonnaise.csv")
+    oil, sample, part = (np.array(jars.labels(name)) for name in ("oil_type", "sample", "set"))
+    train = part == "train"
+    model = ot.calibrate(
+        jars.X[train], oil[train], jars.wavelengths, sample[train], classes=True, **search
+    )
+    right = (model.predict(jars.X[~train]) == oil[~train]).sum()
+    print(f"| Mayonnaise, type of oil | {right} of {(~train).sum()} | 40 |")
+    transfer_rows(search)
+    print()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=0, help="of the five splits")
@@ -78,17 +132,26 @@ def main() -> None:
     parser.add_argument(
         "--preprocess", nargs="+", default=["usual"], metavar="STEPS", help="as for calibrate"
     )
+    parser.add_argument("--linear-only", action="store_true")
+    parser.add_argument("--standard-only", action="store_true", help="skip the twelve targets")
     options = parser.parse_args()
     if "OVERTONE_DATA" not in os.environ:
         sys.exit("set OVERTONE_DATA to the folder of public spectra; see docs/development.md")
-    search = {"strategy": options.strategy, "preprocess": options.preprocess}
+    search = {
+        "strategy": options.strategy,
+        "preprocess": options.preprocess,
+        "linear_only": options.linear_only,
+    }
     warnings.simplefilter("ignore", ot.OvertoneWarning)
 
+    standard_splits(search)
+    if options.standard_only:
+        return
     print("| Target | Error / plain PLS | Claimed / test error | 95% coverage | Flagged |")
     print("| --- | --- | --- | --- | --- |")
     results: list[list[Trial]] = []
     for file, targets in TARGETS.items():
-        data = ot.read(Path(os.environ["OVERTONE_DATA"], "calibration", file))
+        data = read(file)
         for target in targets:
             y = data.reference(target)
             known = np.flatnonzero(~np.isnan(y))
@@ -103,7 +166,9 @@ def main() -> None:
 
     trials = [trial for result in results for trial in result]
     print(row("**All**", trials))
-    print("| Goal | at most 0.80 | 0.85 to 1.15 | 93% to 97% | at most 8% |")
+    print(
+        f"| Goal | at most {0.8 if options.linear_only else 0.7:.2f} | 0.85 to 1.15 | 93% to 97% | at most 8% |"
+    )
     print(f"\nWorst target: {max(map(ratio, results)):.3f} of plain PLS's error (goal: 1.10).")
     fooled = sum(trial.noise_predictable for trial in trials)
     print(f"Responses of pure noise reported as predictable: {fooled} of {len(trials)}.")

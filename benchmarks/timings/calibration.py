@@ -18,10 +18,12 @@ _GROWTH_CHANNELS = 1000
 _SEARCH_TOLERANCE = 2e-5
 
 
-def _calibrate(X: Floats, y: Floats, device: str = "cpu") -> ot.Calibration:
+def _calibrate(
+    X: Floats, y: Floats, device: str = "cpu", linear_only: bool = True
+) -> ot.Calibration:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ot.OvertoneWarning)
-        return ot.calibrate(X, y, device=device, progress=False)
+        return ot.calibrate(X, y, device=device, linear_only=linear_only, progress=False)
 
 
 def _beside_peer(report: Report, X: Floats, y: Floats, threads: int, whole: bool) -> None:
@@ -64,7 +66,7 @@ def _beside_peer(report: Report, X: Floats, y: Floats, threads: int, whole: bool
 def against_scikit_learn(report: Report, whole: bool) -> None:
     X, y = soil_nitrogen()
     report.table(
-        "Calibrating NIRsoil Nt",
+        "The linear search on NIRsoil Nt",
         f"{len(y)} x {X.shape[1]}. scikit-learn runs the same recipes on the same folds, a process "
         "to a core. Where it ran only some, its time is scaled up to all.",
     )
@@ -72,10 +74,27 @@ def against_scikit_learn(report: Report, whole: bool) -> None:
         _beside_peer(report, X, y, threads, whole)
 
 
-def _grown(rows: int) -> tuple[float, int, int]:
+def nonlinear_cost(report: Report) -> None:
+    X, y = soil_nitrogen()
+    report.table("The default search on NIRsoil Nt", "With kernel and local models, and without.")
+    for threads in sorted({1, machine.CORES}):
+        with machine.threads(threads):
+            linear = timed(partial(_calibrate, X, y), 1, warm=True)
+            whole = timed(partial(_calibrate, X, y, linear_only=False), 1, warm=True)
+        report.row(
+            {
+                "Cores": str(threads),
+                "Linear": duration(linear.seconds),
+                "Default": duration(whole.seconds),
+                "Over the linear": factor(whole.seconds / linear.seconds).at_most(factor(5)),
+            }
+        )
+
+
+def _grown(rows: int, linear_only: bool) -> tuple[float, int, int]:
     """In a fresh process: the seconds taken, the size of the data and the peak of memory."""
     X, y = simulate(rows, _GROWTH_CHANNELS)
-    seconds = timed(partial(_calibrate, X, y), 1).seconds
+    seconds = timed(partial(_calibrate, X, y, linear_only=linear_only), 1).seconds
     # getrusage would report the parent's peak, which a child inherits.
     peak = machine.system_field("/proc/self/status", "VmHWM")
     if peak is None:
@@ -83,16 +102,16 @@ def _grown(rows: int) -> tuple[float, int, int]:
     return seconds, X.nbytes, 1024 * int(peak.split()[0])
 
 
-def growth(report: Report) -> None:
+def growth(report: Report, linear_only: bool) -> None:
     report.table(
-        "Calibrating more rows",
+        f"The {'linear' if linear_only else 'default'} search on more rows",
         f"{_GROWTH_CHANNELS:,} channels on {machine.CORES} cores. The peak is that of a whole "
         "process, with Python and the data.",
     )
     first = None
     for rows in _GROWTH_ROWS:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
-            seconds, size, peak = child.submit(_grown, rows).result()
+            seconds, size, peak = child.submit(_grown, rows, linear_only).result()
         share = factor(peak / size)
         report.row(
             {
@@ -106,10 +125,12 @@ def growth(report: Report) -> None:
         first = first or seconds
 
 
-def _on_both_devices(report: Report, name: str, X: Floats, y: Floats) -> None:
-    on_gpu = partial(_calibrate, X, y, "cuda")
+def _on_both_devices(
+    report: Report, name: str, X: Floats, y: Floats, linear_only: bool = True
+) -> None:
+    on_gpu = partial(_calibrate, X, y, "cuda", linear_only)
     ran = traces.traced(on_gpu)
-    gpu, cpu = timed(on_gpu), timed(partial(_calibrate, X, y))
+    gpu, cpu = timed(on_gpu), timed(partial(_calibrate, X, y, "cpu", linear_only))
     answers = [[*cal.predict(X), *cal.held_out] for cal in (gpu.result, cpu.result)]
     report.row(
         {
@@ -133,3 +154,4 @@ def on_gpu(report: Report) -> None:
     )
     _on_both_devices(report, "simulated", *simulate(20_000, _GROWTH_CHANNELS))
     _on_both_devices(report, "NIRsoil Nt", *soil_nitrogen())
+    _on_both_devices(report, "NIRsoil Nt with non-linear models", *soil_nitrogen(), False)

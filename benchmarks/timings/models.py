@@ -1,7 +1,9 @@
 """Every model, diagnostic and transfer: against its peers on one core, and on a GPU."""
 
+import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
 from functools import partial
 from typing import Any
 
@@ -57,7 +59,8 @@ def _race(report: Report, key: str, case: Case, task: Task) -> dict[str, Figure 
     laps = []
     for peer in (peer for peer in case.peers if machine.installed(peer.package)):
         with report.guard(f"{key} of {peer.package}"):
-            run = timed(peer.prepare(task), _BUDGET, least=3)
+            with redirect_stdout(io.StringIO()):
+                run = timed(peer.prepare(task), _BUDGET, least=3)
             laps.append((run.seconds, peer.package + ("*" if peer.tolerance is None else "")))
             if peer.tolerance is not None:
                 _gap(ours.result, run.result, peer.tolerance)

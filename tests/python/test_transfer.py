@@ -141,7 +141,7 @@ def test_wide_spectra_need_no_square_matrix(method, mixtures):
     assert np.abs(fitted.transform(X) - 1.1 * X).mean() < 0.01
 
 
-@pytest.mark.parametrize("method", [PDS(), SST(4), SlopeBiasCorrection()], ids=type)
+@pytest.mark.parametrize("method", [PDS(n_components=1), SST(4), SlopeBiasCorrection()], ids=type)
 def test_corn_protein_moves_between_instruments(method, corn, public):
     secondary, primary, _ = corn
     y, test = public("corn_m5.csv").reference("protein"), np.arange(1, 81) % 4 == 0

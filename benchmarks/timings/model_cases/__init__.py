@@ -1,4 +1,4 @@
-"""How each model is timed, and its peers. Every module here has a dictionary CASES, by method."""
+"""How each model is timed, and its peers. Each family's module has a dictionary CASES."""
 
 import importlib
 import pkgutil
@@ -30,6 +30,16 @@ class Task:
     def labels(self) -> Any:
         """Three classes of one size."""
         return np.digitize(self.y, np.quantile(self.y, [1 / 3, 2 / 3]))
+
+    @cached_property
+    def responses(self) -> Floats:
+        return np.column_stack([self.y, self.X[:, :: self.X.shape[1] // 4][:, :4] ** 2])
+
+    @cached_property
+    def survival(self) -> Floats:
+        """Times, and whether each ended in the event."""
+        times = np.random.default_rng(0).exponential(np.exp(self.y.mean() - self.y))
+        return np.column_stack([times, np.arange(len(times)) % 5 > 0])
 
     @cached_property
     def primary(self) -> Floats:
@@ -74,5 +84,9 @@ class Case:
 
 def cases() -> dict[str, Case]:
     """A key may add words after the method's name, so that one method has several cases."""
-    modules = (f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__))
+    modules = (
+        f"{__name__}.{module.name}"
+        for module in pkgutil.iter_modules(__path__)
+        if not module.name.startswith("_")
+    )
     return {k: v for name in modules for k, v in importlib.import_module(name).CASES.items()}

@@ -1,0 +1,55 @@
+"""Diagnostics. The peers take limits from the training rows, so ours do too."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from . import Case, Large, Peer, Task
+from ._peers import COMPONENTS, TEN, UNSCALED, n4m
+
+_LIMIT = TEN | {"limit": "percentile"}
+
+
+def _ikpls_press(task: Task) -> Callable[[], Any]:
+    from ikpls.fast_cross_validation.numpy import PLS
+
+    model = PLS(algorithm=2, scale_X=False, scale_Y=False)
+
+    def squares(known: Any, predicted: Any) -> Any:
+        return ((predicted - known) ** 2).sum(axis=(1, 2))
+
+    folds = np.arange(len(task.y))
+    return lambda: sum(
+        model.cross_validate(
+            task.X, task.y, COMPONENTS, folds, squares, n_jobs=1, verbose=0
+        ).values()
+    )
+
+
+def _new(task: Task) -> dict[str, Any]:
+    return {"X_target": task.new}
+
+
+_DISTANCES = n4m("PLSDiagnostics", None, TEN | UNSCALED)
+
+CASES = {
+    "approximate_press": Case(
+        peers=[n4m("ApproximatePress", None, {"max_components": COMPONENTS})]
+    ),
+    "approximate_press exact": Case(
+        {"method": "exact"},
+        [Peer("ikpls", _ikpls_press)],
+        lambda method, task: method.fit(task.X, task.y).press_[1:],
+        lead=10,
+    ),
+    "permutation_test": Case(
+        TEN | {"n_permutations": 99},
+        work=lambda method, task: method.fit(task.X, task.y).permuted_q2_,
+        large=Large(5000, 1000, parameters=TEN | {"n_permutations": 999}),
+    ),
+    "pls_diagnostic_t2": Case(_LIMIT, [_DISTANCES]),
+    "pls_diagnostic_q": Case(_LIMIT, [_DISTANCES]),
+    "pls_diagnostic_dmodx": Case(_LIMIT, [_DISTANCES]),
+    "pls_monitoring": Case(_LIMIT, [n4m("PLSMonitoring", None, TEN | UNSCALED, _new)]),
+}
