@@ -166,9 +166,8 @@ def main() -> None:
 
     trials = [trial for result in results for trial in result]
     print(row("**All**", trials))
-    print(
-        f"| Goal | at most {0.8 if options.linear_only else 0.7:.2f} | 0.85 to 1.15 | 93% to 97% | at most 8% |"
-    )
+    goal = 0.8 if options.linear_only else 0.7
+    print(f"| Goal | at most {goal:.2f} | 0.85 to 1.15 | 93% to 97% | at most 8% |")
     print(f"\nWorst target: {max(map(ratio, results)):.3f} of plain PLS's error (goal: 1.10).")
     fooled = sum(trial.noise_predictable for trial in trials)
     print(f"Responses of pure noise reported as predictable: {fooled} of {len(trials)}.")

@@ -16,10 +16,10 @@ def _samples():
     return data.X[:24], data.reference("fat")[:24], data.wavelengths
 
 
-def fitted_example(name):
+def fitted_example(name, **changes):
     X, y, axis = _samples()
     info = core.method_info(name)
-    step = ot.create(name, **info["example"])
+    step = ot.create(name, **info["example"] | changes)
     if hasattr(step, "wavelengths") and step.wavelengths is None:
         step.set_params(wavelengths=axis)
     second = {"classifier": y > 15, "transfer": 1.1 * X}.get(info["kind"], y)

@@ -45,7 +45,7 @@ CASES = {
     ),
     "permutation_test": Case(
         TEN | {"n_permutations": 99},
-        work=lambda method, task: method.fit(task.X, task.y).permuted_q2_,
+        work=lambda method, task: method.fit(task.X, task.y).permuted_rmse_,
         large=Large(5000, 1000, parameters=TEN | {"n_permutations": 999}),
     ),
     "pls_diagnostic_t2": Case(_LIMIT, [_DISTANCES]),

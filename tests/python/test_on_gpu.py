@@ -1,0 +1,39 @@
+"""Every method that takes a device, and each search, gives on a GPU what it gives on the CPU."""
+
+import os
+
+import numpy as np
+import pytest
+
+import overtone as ot
+from model_oracles import agree
+from stored_examples import fitted_example, outcomes
+
+pytestmark = [
+    pytest.mark.skipif(
+        "OVERTONE_TEST_CUDA" not in os.environ, reason="set OVERTONE_TEST_CUDA where there is a GPU"
+    ),
+    pytest.mark.filterwarnings("ignore::overtone.OvertoneWarning"),
+]
+
+
+@pytest.mark.parametrize("name", [n for n in ot.methods() if hasattr(ot.create(n), "device")])
+def test_method(name):
+    expected = outcomes(fitted_example(name, device="cpu"))
+    own = outcomes(fitted_example(name, device="cuda"))
+    assert own == pytest.approx(expected, abs=1e-6 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("name", ["aom_pls", "pop_pls", "kernel_pls_rbf", "gpr_pls", "lw_pls"])
+def test_models_with_kernels_of_their_own(name, meat):
+    with ot.trace() as calls:
+        own = ot.create(name, device="cuda").fit(*meat[:2]).predict(meat[2])
+    assert {call.device for call in calls} == {"cuda"}
+    agree(own, ot.create(name, device="cpu").fit(*meat[:2]).predict(meat[2]), 1e-5)
+
+
+def test_searches(meat, grades):
+    numbers = [ot.calibrate(*meat[:2], device=d).predict(meat[2]) for d in ("cuda", "cpu")]
+    agree(*numbers, 2e-5)
+    classes = [ot.calibrate(*grades[:2], device=d).predict_proba(meat[2]) for d in ("cuda", "cpu")]
+    agree(*classes, 1e-3)
