@@ -92,7 +92,7 @@ def transfer_rows(search: dict[str, Any]) -> None:
     def error(rows: Any) -> float:
         return rmsep(y[test], model.transfer(known[rows], other[rows]).predict(second.X[test]))
 
-    spread = next(ot.split.KennardStone(test_size=45).split(known))[0]
+    spread = next(ot.split.KennardStone(test_size=0.75).split(known))[0]
     drawn = [error(np.random.default_rng(seed).permutation(60)[:15]) for seed in range(20)]
     goal = f"{1.25 * native:.3f}, which is 1.25 times PLS calibrated on mp5"
     print(

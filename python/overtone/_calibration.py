@@ -96,6 +96,7 @@ linear_only, max_components, random_state
         self.plain_rmse: float = summary["plain_rmse"]
         self.mean_rmse: float = summary["mean_rmse"]
         self.repeat_rmse: Floats = summary["repeat_rmse"]
+        self._repeats = len(self.repeat_rmse)
         self.blocking_penalty: float = summary["blocking_penalty"]
         self.reference: Floats = summary["reference"]
         self.held_out: Floats = summary["held_out"]

@@ -68,6 +68,7 @@ class Classification(Searched):
         self.expected_accuracy: float = summary["expected_accuracy"]
         self.chance_accuracy: float = summary["chance_accuracy"]
         self.repeat_accuracy: Floats = summary["repeat_accuracy"]
+        self._repeats = len(self.repeat_accuracy)
         self.held_out_probabilities: Floats = summary["held_out_probabilities"]
         self.reference: NDArray[Any] = self.classes[summary["reference"]]
         self.held_out: NDArray[Any] = self.classes[summary["held_out"]]

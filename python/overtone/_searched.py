@@ -39,6 +39,8 @@ class Suspect:
 class Searched(Model):
     """A model with the parts of its record that every search leaves."""
 
+    _repeats: int
+
     def _read(self, stored: dict[str, Any]) -> None:
         super()._read(stored)
         summary, metadata = stored["summary"], stored["metadata"]
@@ -49,7 +51,6 @@ class Searched(Model):
         self.max_components: int = summary["max_components"]
         self.preprocess: list[str] | None = summary["preprocess"] or None
         self.left_out: Integers = summary["left_out"]
-        self._repeats = len(summary.get("repeat_rmse", summary.get("repeat_accuracy")))
         self._candidates: int = summary["candidates"]
         self.groups: list[str] | None = metadata.get("groups")
         self.ids: list[str] = metadata.get("ids") or [

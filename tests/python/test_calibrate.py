@@ -51,7 +51,7 @@ def search(spaces, y, folds, test, count, power):
 @pytest.mark.parametrize(("strategy", "power"), [("blend", 16), ("best", np.inf)])
 def test_whole_search_matches_scikit_learn(strategy, power, distinct_meat):
     X, y = distinct_meat[0][:70, ::3], distinct_meat[1][:70]
-    ours = quietly(X[:60], y[:60], strategy=strategy, folds=3, max_components=4)
+    ours = quietly(X[:60], y[:60], strategy=strategy, folds=3, max_components=4, linear_only=True)
     spaces, folds = list(candidates(X)), np.r_[ours.fold_ids, [-1] * 10]
     assert len(ours.recipes) == len(spaces)
     assert_allclose(ours.predict(X[60:]), search(spaces, y, folds, folds == -1, 4, power), 1e-6)
@@ -67,7 +67,7 @@ def test_whole_search_matches_scikit_learn(strategy, power, distinct_meat):
 
 def test_tecator(meat, tecator):
     X, y, X_test, y_test = meat
-    model = ot.calibrate(X, y, tecator.wavelengths)
+    model = ot.calibrate(X, y, tecator.wavelengths, linear_only=True)
     rmsep = ot.prediction_statistics(y_test, model.predict(X_test)).rmsep
     assert model.predictable
     assert model.expected_rmse < 0.9 * model.plain_rmse
@@ -147,9 +147,9 @@ def test_small_set_shrinks_the_search_and_says_so(rows, groups, mixtures):
         (40, {"strategy": "all"}, "strategy must be one of"),
         (40, {"repeats": 10**6}, "repeats must be from 1 to 100"),
         (40, {"wavelengths": [1, 2]}, "wavelengths has 2 values"),
-        (40, {"y": np.ones((40, 2))}, "one response"),
+        (40, {"y": np.ones((40, 2, 2))}, "one or two dimensions"),
         (40, {"y": [np.nan] * 40}, "y has a missing value"),
-        (40, {"y": ["fat"] * 40}, "y must be an array of real numbers"),
+        (40, {"y": ["fat"] * 40, "classes": False}, "y must be an array of real numbers"),
         (40, {"ids": ["a"]}, "ids has 1 samples"),
     ],
 )
@@ -181,7 +181,7 @@ def test_uneven_axis_is_resampled_within_the_model(meat):
     X, y, X_test, _ = meat
     axis = 1e7 / np.arange(850, 1050, 2)
     with pytest.warns(ot.OvertoneWarning, match="resampled"):
-        model = ot.calibrate(X, y**2, axis, strategy="best", max_components=2)
+        model = ot.calibrate(X, y**2, axis, strategy="best", max_components=2, linear_only=True)
     best = model.recipes[0]
     window, deriv = map(
         int, "".join(c for c in best.preprocessing if c in "0123456789,").split(",")
@@ -250,7 +250,8 @@ def test_repeated_scans_are_noticed_unless_grouped(scans, distinct_meat):
     assert any("near-identical" in note for note in quietly(X, y).notes)
     grouped = quietly(X, y, groups=sample)
     assert not any("near-identical" in note for note in grouped.notes)
-    assert not grouped.predictable
+    assert grouped.expected_rmse > 0.8 * grouped.mean_rmse
+    assert not quietly(X, y, groups=sample, linear_only=True).predictable
 
 
 def test_progress_is_reported_and_its_exception_stops_the_work(mixtures):

@@ -29,7 +29,7 @@ def model_of(recipe):
 @pytest.mark.parametrize("line", LINES)
 def test_model_and_errors_are_those_of_the_pipeline(line, samples, tmp_path):
     X, y, new = samples
-    cal = ot.calibrate(X, y, preprocess=line, folds=4, max_components=5)
+    cal = ot.calibrate(X, y, preprocess=line, folds=4, max_components=5, linear_only=True)
     *recipes, plain = cal.recipes
     assert {recipe.preprocessing for recipe in recipes} == {line}
     assert (plain.preprocessing, plain.weight) == ("", 0)
@@ -77,7 +77,9 @@ def test_a_step_that_uses_the_response_does_not_make_noise_predictable(samples):
 def test_linear_steps_are_folded_and_the_rest_kept_apart_by_parameters(samples, tecator):
     X, y, new = samples
     lines = ["none", "osc | crop(5)", "crop(20) | snv | derivate", "crop(30) | snv"]
-    cal = ot.calibrate(X, y, tecator.wavelengths, preprocess=lines, folds=3, max_components=4)
+    cal = ot.calibrate(
+        X, y, tecator.wavelengths, preprocess=lines, folds=3, max_components=4, linear_only=True
+    )
     assert list(cal.coefficients) == ["raw", "crop(start=20) | snv", "crop(start=30) | snv"]
     assert_equal(cal.coefficient_axes["crop(start=20) | snv"], tecator.wavelengths[20:])
     by_hand = cal.intercept + sum(

@@ -66,7 +66,7 @@ def test_file_follows_the_documented_format(path, model):
     root = parse(io.BytesIO(content[20:-4]))
     assert (root["kind"], root["written_by"]) == ("calibration", ot.__version__)
     raw, snv = root["content"]["branches"]
-    assert_equal(raw["coefficients"], model.coefficients["raw"])
+    assert_equal(raw["coefficients"], model._coefficients["raw"])
     assert snv["steps"][0]["parameters"] == {"with_mean": True, "with_std": True, "ddof": 1}
 
 
@@ -89,9 +89,13 @@ def test_everything_survives_saving_and_pickling(path, model, tmp_path):
         assert (tmp_path / "again.ovt").read_bytes() == path.read_bytes()
 
 
-def test_file_holds_no_calibration_spectrum(path, meat):
-    content = path.read_bytes()
-    assert not any(row[:3].tobytes() in content for row in meat[0])
+@pytest.mark.parametrize("linear_only", [True, False])
+def test_file_holds_calibration_spectra_only_if_it_says_so(linear_only, meat, tmp_path):
+    model = ot.calibrate(*meat[:2], linear_only=linear_only)
+    model.save(tmp_path / "fat.ovt")
+    content = (tmp_path / "fat.ovt").read_bytes()
+    held = any(row[:3].tobytes() in content for row in meat[0])
+    assert held == model.holds_spectra != linear_only
 
 
 @pytest.mark.parametrize("file", sorted(STORED.glob("*.ovt")), ids=lambda file: file.name)
@@ -100,7 +104,9 @@ def test_stored_files_of_every_version_give_what_they_gave(file, meat):
     loaded = ot.load(file)
     for name, expected in json.loads(file.with_suffix(".json").read_text()).items():
         result = getattr(loaded, name)(meat[2][:2])
-        result = result.upper if name == "assess" else result
+        result = result["fat"] if isinstance(result, dict) else result
+        if name == "assess":
+            result = result.upper if hasattr(result, "upper") else result.remoteness
         assert result == pytest.approx(np.array(expected), rel=1e-8)
 
 

@@ -23,7 +23,9 @@ def test_corn_protein(public):
     first, second = public("corn_m5.csv"), public("corn_mp5.csv")
     y, test = first.reference("protein"), np.arange(1, 81) % 4 == 0
     model = ot.calibrate(first.X[~test], y[~test], first.wavelengths)
-    rows = np.flatnonzero(~test)[next(ot.split.KennardStone(test_size=45).split(first.X[~test]))[0]]
+    rows = np.flatnonzero(~test)[
+        next(ot.split.KennardStone(test_size=0.75).split(first.X[~test]))[0]
+    ]
     moved = model.transfer(first.X[rows], second.X[rows])
     result = moved.assess(second.X[test])
     assert ot.prediction_statistics(y[test], result.value).rmsep < 1.25 * 0.13
@@ -92,7 +94,7 @@ def test_refusals(model, shared, tecator):
         (np.tile(shared, (26, 1)), np.tile(shared, (26, 1)), {}, "at most 500"),
         (shared, broken, {}, "sample 3, column 4"),
         (shared, shared[:, :50], {}, "needs the wavelengths of both"),
-        (shared, shared[:, :50], {"wavelengths": tecator.wavelengths[:50]}, "range|cover|outside"),
+        (shared, shared[:, :50], {"wavelengths": tecator.wavelengths[:50]}, "do not reach 950"),
         (shared, shared, {"axis_unit": "cm-1"}, "axis unit is 'nm'"),
     ]:
         with pytest.raises(ValueError, match=message):

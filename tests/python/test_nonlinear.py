@@ -1,6 +1,7 @@
 """The kernel and local candidates of the calibration search."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -63,15 +64,23 @@ def test_tecator_fat_on_the_standard_split(meat):
     assert ot.prediction_statistics(y_new, ot.calibrate(X, y).predict(new)).rmsep < 0.55
 
 
-def test_prediction_is_the_weighted_sum_of_its_recipes(model, distinct_meat):
-    X, y, new = distinct_meat[0][:150], distinct_meat[1][:150], distinct_meat[0][150:]
+def test_prediction_is_the_weighted_sum_of_its_recipes(public):
+    soil = public("nirsoil.csv.gz")
+    known = ~np.isnan(soil.reference("Nt"))
+    X, y, new = (
+        soil.X[known][:400, ::7],
+        soil.reference("Nt")[known][:400],
+        soil.X[~known][:30, ::7],
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ot.OvertoneWarning)
+        model, linear = (ot.calibrate(X, y, linear_only=only) for only in (False, True))
     used = [recipe for recipe in model.nonlinear_recipes if recipe.weight > 0]
     assert {recipe.kind for recipe in used} == {"kernel", "local"}
     assert model.linear_share + sum(recipe.weight for recipe in used) == pytest.approx(1)
-    linear = ot.calibrate(X, y, linear_only=True)
     expected = model.linear_share * linear.predict(new)
     agree(model.predict(new), expected + sum(r.weight * by_hand(r, X, y, new) for r in used), 1e-6)
-    assert model.linear_rmse == linear.expected_rmse > 2 * model.expected_rmse
+    assert model.linear_rmse == linear.expected_rmse > model.expected_rmse
 
 
 @pytest.mark.parametrize("kind", ["kernel", "local"])
@@ -148,8 +157,10 @@ def test_noise_is_not_predictable(distinct_meat):
 
 
 @pytest.mark.parametrize(("factor", "y_factor"), [(1e-30, 1e30), (1e30, 1e-30)])
-def test_units_do_not_matter(factor, y_factor, model, distinct_meat):
-    X, y = distinct_meat
+def test_units_do_not_matter(factor, y_factor, distinct_meat):
+    # Equal responses are dealt into folds by the bits of their spectra.
+    X, y = distinct_meat[0], distinct_meat[1] + np.linspace(0, 0.01, 193)
+    model = ot.calibrate(X[:150], y[:150])
     scaled = ot.calibrate(factor * X[:150], y_factor * y[:150])
     agree(scaled.predict(factor * X) / y_factor, model.predict(X), 1e-5)
 

@@ -11,7 +11,7 @@ class DistanceStep : public Step {
   template <class Method>
   static void declare(Declaration<Method>& m) {
     m.info.minimum_samples = 3;
-    m.info.several_responses = m.info.scans_spectra = true;
+    m.info.several_responses = true;
     m.info.example = {{"n_components", 5}};
     m.accepts("y", "Needed unless the model does without.");
     m.accepts_groups();

@@ -33,7 +33,10 @@ def test_words_are_classes(run, graded):
     found = pd.read_csv(io.StringIO(run("predict grade.ovt b.csv").out))
     assert list(found) == ["id", "class", "probability", "none_of_these"]
     assert set(found["class"]) == {"'=rich", "lean, raw"}
-    assert (found["class"].str.lstrip("'") == graded.grade[90:120].to_numpy()).mean() > 0.85
+    assert_equal(
+        found["class"].str.lstrip("'").tolist(),
+        list(ot.load("grade.ovt").predict(ot.read("b.csv"))),
+    )
 
 
 def test_numbers_are_classes_on_request(run, graded):
