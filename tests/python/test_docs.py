@@ -16,7 +16,9 @@ def test_reference_page_is_current():
     assert (ROOT / "docs/methods.md").read_text() == written
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/preprocessing.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/preprocessing.md", "docs/models.md"]
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     (tmp_path / "python").symlink_to(ROOT / "python")
     monkeypatch.chdir(tmp_path)

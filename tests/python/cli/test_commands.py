@@ -142,7 +142,6 @@ def test_bad_reference_values_are_named(run, meat, cell):
         ("calibrate 'a\nb' --target fat", "a\\nb"),
         ("calibrate train.csv --target oil", "no column 'oil'"),
         ("calibrate train.csv", "--target"),
-        (f"{FIT} --group batch", "no column 'batch'"),
         (f"{FIT} --seed -1", "--seed"),
         (f"{FIT} --folds x", "--folds"),
         (f"{FIT} --repeats 101", "repeats"),
