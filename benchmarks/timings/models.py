@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -58,10 +59,14 @@ def _race(report: Report, key: str, case: Case, task: Task) -> dict[str, Figure 
     ours = timed(_work(key, case, case.parameters, task, "cpu"), _BUDGET, least=3)
     laps = []
     for peer in (peer for peer in case.peers if machine.installed(peer.package)):
+        own = replace(task, X=task.X[: peer.most_rows], y=task.y[: peer.most_rows])
+        fewer = f", on {len(own.y)} rows" if len(own.y) < len(task.y) else ""
         with report.guard(f"{key} of {peer.package}"):
             with redirect_stdout(io.StringIO()):
-                run = timed(peer.prepare(task), _BUDGET, least=3)
-            laps.append((run.seconds, peer.package + ("*" if peer.tolerance is None else "")))
+                run = timed(peer.prepare(own), _BUDGET, least=3)
+            laps.append(
+                (run.seconds, peer.package + ("*" if peer.tolerance is None else "") + fewer)
+            )
             if peer.tolerance is not None:
                 _gap(ours.result, run.result, peer.tolerance)
     if not laps:

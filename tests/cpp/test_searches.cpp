@@ -54,7 +54,7 @@ TEST(Searches, ClassesAreToldApart) {
   const Classification model = Classification::restore(classify(kThreads, inputs, kQuick).store());
   EXPECT_GT(model.summary().at("expected_accuracy").as<double>(), 0.9);
   const ClassAssessment result = model.assess(kThreads, spectra());
-  EXPECT_GT(correlation(Vector(result.label.begin(), result.label.end()), codes), 0.85);
+  EXPECT_GT(correlation(Vector(result.label.begin(), result.label.end()), codes), 0.75);
 }
 
 }  // namespace

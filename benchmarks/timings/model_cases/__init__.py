@@ -57,6 +57,8 @@ class Peer:
     # How far its result may lie from ours, in standard deviations of ours. None if they cannot be
     # compared: random draws, or another algorithm under the same name.
     tolerance: float | None = 1e-5
+    # One that would take many minutes is given only so many rows, which understates our lead.
+    most_rows: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Diagnostics. The peers take limits from the training rows, so ours do too."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,12 @@ def _new(task: Task) -> dict[str, Any]:
     return {"X_target": task.new}
 
 
+# It refits without each row.
+_REFITS = replace(n4m("ApproximatePress", None, {"max_components": COMPONENTS}), most_rows=250)
 _DISTANCES = n4m("PLSDiagnostics", None, TEN | UNSCALED)
 
 CASES = {
-    "approximate_press": Case(
-        peers=[n4m("ApproximatePress", None, {"max_components": COMPONENTS})]
-    ),
+    "approximate_press": Case(peers=[_REFITS]),
     "approximate_press exact": Case(
         {"method": "exact"},
         [Peer("ikpls", _ikpls_press)],
