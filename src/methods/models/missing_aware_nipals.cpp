@@ -25,6 +25,7 @@ class GappedTable {
         gaps_[i].push_back(j);
         values_[i][j] = 0;
       }
+      if (!gaps_[i].empty()) gapped_.push_back(i);
       require(std::ssize(gaps_[i]) < table.cols, name, " has only missing values (NaN) at sample ",
               i, " (counting from 0)");
     }
@@ -38,7 +39,9 @@ class GappedTable {
 
   /// Each column's slope on t.
   Vector column_slopes(Span t) const {
-    return divided(transposed_times(context_, values_, t), column_norms(t));
+    return divided(values_.cols() == 1 ? Vector{VectorOps(context_).dot(all(), t)}
+                                       : transposed_times(context_, values_, t),
+                   column_norms(t));
   }
   /// Each row's slope on w.
   Vector row_slopes(Span w) const {
@@ -46,18 +49,24 @@ class GappedTable {
     const double whole = ops.dot(w, w);
     Vector norms(values_.rows(), whole);
     Vector seen;
-    for (Index i = 0; i < values_.rows(); ++i) {
-      if (gaps_[i].empty()) continue;
+    for (const Index i : gapped_) {
       seen = copy_of(w);
       for (const Index j : gaps_[i]) seen[j] = 0;
       norms[i] = ops.dot(seen, seen);
     }
-    return divided(times(context_, values_, w), norms);
+    if (values_.cols() > 1) return divided(times(context_, values_, w), norms);
+    Vector sums(values_.rows());
+    ops.shift_and_scale(all(), 0, w[0], sums.data());
+    return divided(std::move(sums), norms);
   }
   void deflate(Span t, Span p) {
     const VectorOps ops(context_);
-    for (Index i = 0; i < values_.rows(); ++i) {
-      ops.add(-t[i], p, values_[i]);
+    if (values_.cols() == 1) {
+      ops.add(-p[0], t, values_.data());
+    } else {
+      for (Index i = 0; i < values_.rows(); ++i) ops.add(-t[i], p, values_[i]);
+    }
+    for (const Index i : gapped_) {
       for (const Index j : gaps_[i]) values_[i][j] = 0;
     }
   }
@@ -67,18 +76,16 @@ class GappedTable {
   Span all() const { return {values_.data(), static_cast<std::size_t>(values_.size())}; }
 
   Vector column_norms(Span t) const {
-    double complete = 0;
+    Vector others = copy_of(t);
     Vector norms(values_.cols(), 0.0);
     Vector seen;
-    for (Index i = 0; i < values_.rows(); ++i) {
-      if (gaps_[i].empty()) {
-        complete += t[i] * t[i];
-        continue;
-      }
+    for (const Index i : gapped_) {
+      others[i] = 0;
       seen.assign(norms.size(), t[i] * t[i]);
       for (const Index j : gaps_[i]) seen[j] = 0;
       VectorOps(context_).add(1, seen, norms.data());
     }
+    const double complete = VectorOps(context_).dot(others, others);
     for (double& norm : norms) norm += complete;
     return norms;
   }
@@ -91,6 +98,8 @@ class GappedTable {
   const Context& context_;
   Matrix values_;
   std::vector<Indices> gaps_;
+  /// The rows that have any.
+  Indices gapped_;
 };
 
 /// Returns the means that it took off.
