@@ -39,7 +39,8 @@ struct Assessment {
   Vector value;
   Vector lower;
   Vector upper;
-  /// One if T2 and Q are both within their limits, else zero.
+  /// One if T2 and Q are both within their limits, else zero. For a non-linear model the interval
+  /// must also reach the range of the reference values.
   Indices in_domain;
   Vector t2;
   Vector q;

@@ -65,9 +65,17 @@ def flat(name: str, array: NDArray[Any]) -> NDArray[Any]:
     return array.ravel()
 
 
+def labelled(values: Any) -> NDArray[Any]:
+    """As an array in which a NaN among words has not become a word."""
+    array = np.asarray(values)
+    if array.dtype.kind == "U" and isinstance(values, list | tuple) and (array == "nan").any():
+        return np.array(values, dtype=object)
+    return array
+
+
 def encode(name: str, values: Any) -> tuple[NDArray[Any], Integers]:
     """The distinct labels, sorted, and each row's place among them."""
-    labels = flat(name, np.asarray(values))
+    labels = flat(name, labelled(values))
     if labels.dtype.kind in "fO":
         for row, label in enumerate(labels.tolist()):
             if not isinstance(label, str | numbers.Number | np.bool_) or label != label:

@@ -13,7 +13,7 @@ from ._calibrations import Calibrations
 from ._call import Progress, Settings
 from ._classification import Classification
 from ._lines import alternatives, stated_axis
-from ._measured import Measured, measured
+from ._measured import Measured, measured, row_names
 
 
 def _labels(name: str, values: Any, count: int) -> list[str] | None:
@@ -92,9 +92,7 @@ def calibrate(
         has taken a second; None does so if that is a terminal.
     """
     given = measured(X, stated_axis(wavelengths, preprocess), axis_unit)
-    if ids is None and (hasattr(X, "columns") or hasattr(X, "channel_names")):
-        ids = X.ids if hasattr(X, "channel_names") else getattr(X, "index", None)
-        ids = None if ids is None else [str(label) for label in ids]
+    ids = row_names(X) if ids is None else ids
     count = len(given.X)
     samples = {"ids": _labels("ids", ids, count), "groups": _labels("groups", groups, count)}
     options = {
@@ -117,7 +115,7 @@ def calibrate(
             rows = _targets.present(values)
             if len(rows) != count:
                 raise ValueError(f"y has {len(rows)} samples, but X has {count}")
-            own, values = replace(given, X=given.X[rows]), np.asarray(values)[rows]
+            own, values = replace(given, X=given.X[rows]), _arrays.labelled(values)[rows]
             kept = None if groups is None else np.asarray(groups)[rows]
             known = samples | {"ids": samples["ids"] or [str(row + 1) for row in range(count)]}
             known = {k: v and np.array(v)[rows].tolist() for k, v in known.items()}
@@ -158,6 +156,10 @@ def _search(
         kind, labels = Classification, distinct.tolist()
         if "" in labels:
             raise ValueError(f"y has an empty label at sample {y.argmin()}")
+        spellings: dict[object, object] = {}
+        for label in labels:
+            if (other := spellings.setdefault(_targets.label_key(label), label)) != label:
+                raise ValueError(f"the label {label!r} is nearly {other!r}; spell them alike")
         metadata = metadata | {"labels": labels}
     inputs = _arrays.named_inputs(X=given.X, y=y, wavelengths=given.wavelengths, groups=groups)
     model = kind._compiled.search(settings, inputs, options | {"classes": [str(c) for c in labels]})

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _arrays
 from ._arrays import Floats
 from ._call import Progress, Settings, warn
-from ._measured import measured
+from ._measured import measured, row_names
 from ._model import Assessment as Assessment
 from ._model import Quantitative
 from ._native import core
@@ -163,6 +163,9 @@ linear_only, max_components, random_state
         groups : array with a label for each sample
             Samples with one label stay in one fold.
         """
+        names, others = row_names(primary), row_names(secondary)
+        if names and others and names != others and sorted(names) == sorted(others):
+            raise ValueError("primary and secondary have the same ids in another order; sort both")
         first = self._conformed(primary, None, None, None, False)
         unplaced = self._known if self.wavelengths is None else None
         second = measured(secondary, wavelengths, axis_unit, unplaced)

@@ -46,8 +46,7 @@ class Calibrations(Mapping[str, Any]):
 
     def transfer(self, primary: Any, secondary: Any, **options: Any) -> "Calibrations":
         """Each model moved to a second instrument, as by `Calibration.transfer`."""
-        for model in self.values():
-            check_transferable(model)
+        check_transferable(self)
         return Calibrations({k: m.transfer(primary, secondary, **options) for k, m in self.items()})
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -66,12 +65,17 @@ class Calibrations(Mapping[str, Any]):
 
 
 def check_transferable(model: Any) -> None:
+    for part in model.values() if isinstance(model, Calibrations) else ():
+        check_transferable(part)
+    if isinstance(model, Classification):
+        raise ValueError(
+            f"{model.target or 'the target'} holds classes, which cannot be transferred; calibrate "
+            "any numeric targets without it"
+        )
     if isinstance(model, TransferredCalibration):
         raise ValueError("the model has been transferred already; transfer the original one")
     if not isinstance(model, Calibration | Calibrations):
-        raise ValueError(
-            f"only a calibration of a number can be transferred, not a {type(model).__name__}"
-        )
+        raise ValueError(f"only a calibration can be transferred, not a {type(model).__name__}")
 
 
 def restore_calibrations(stored: dict[str, Any]) -> Calibrations:

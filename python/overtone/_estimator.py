@@ -85,6 +85,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The inputs that stand for y."""
         array = _arrays.floats("y", y)
         metadata["flat_response"] = array.ndim == 1
+        if len(names := _arrays.column_names(y) or []) > 1:
+            metadata["responses"] = names
         return {"y": _arrays.columns("y", array)}
 
     def _prepare(self, X: Any, y: Any, **others: Any) -> tuple[Any, dict[str, Any], dict[str, Any]]:
@@ -125,6 +127,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self._fit(X, y, **others)
             return
         spectra = _arrays.spectra_by_name(X, self._metadata.get("columns"))
+        if (known := self._metadata.get("responses")) and hasattr(y, "columns"):
+            y = _arrays.spectra_by_name(y, known, "y")
         step, inputs, _ = self._prepare(spectra, y, **others)
         step.fit_after(self._step, Settings(progress=None), inputs)
         self._step = step

@@ -37,6 +37,14 @@ def measured(
     return replace(found, axis_unit=axis_unit) if axis_unit else found
 
 
+def row_names(X: Any) -> list[str] | None:
+    """The ids of a Dataset, or the index of a data frame."""
+    if not (hasattr(X, "columns") or hasattr(X, "channel_names")):
+        return None
+    names = X.ids if hasattr(X, "channel_names") else getattr(X, "index", None)
+    return None if names is None else [str(name) for name in names]
+
+
 def _check_same_order(own: Floats | None, given: Floats) -> None:
     """Other values may correct the headers, but the same ones in another order are a mistake."""
     if own is not None and not np.array_equal(own, given) and set(own) == set(given):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ _NUMERIC = re.compile(
 
 def holds_labels(values: Any) -> bool:
     """Whether it is all words. Numbers with a stray word among them are a fault, not classes."""
-    array = np.asarray(values)
+    array = _arrays.labelled(values)
     if array.dtype.kind not in "OU":
         return False
     given = array.ravel()[present(array.ravel())].tolist()
@@ -25,11 +26,20 @@ def holds_labels(values: Any) -> bool:
 
 def present(values: Any) -> Flags:
     """Which samples have a value or a label."""
-    array = np.asarray(values)
+    array = _arrays.labelled(values)
     if array.dtype.kind not in "OU":
         return np.asarray(~np.isnan(_arrays.floats("y", values)).ravel())
     kinds = (str, int, float, np.number, np.bool_)
     return np.array([isinstance(v, kinds) and v == v and v != "" for v in array.ravel()], bool)
+
+
+def label_key(label: object) -> object:
+    """What two spellings of one label have in common, such as "1", "1.0" and "001"."""
+    text = str(label).strip()
+    try:
+        return Decimal(text.replace(",", ".")) if text[-1:].isdigit() else text
+    except InvalidOperation:
+        return text
 
 
 def several(y: Any, names: Any = None) -> dict[str, Any] | None:

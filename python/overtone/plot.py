@@ -115,7 +115,7 @@ def loadings(
     """The loadings of these components, counted from one; by default of the first three."""
     table = _part(model, "loadings", "x_loadings_", "components_")
     table = table if hasattr(model, "x_loadings_") else table.T
-    chosen = components or range(1, min(table.shape[1], 3) + 1)
+    chosen = range(1, min(table.shape[1], 3) + 1) if components is None else components
     names = [f"Component {a}" for a in chosen]
     return _spectra(
         ax, "Loading", dict(zip(names, _columns(table, chosen), strict=True)), wavelengths
@@ -128,12 +128,14 @@ def coefficients(model: Any, *, wavelengths: ArrayLike | None = None, ax: Any = 
         rows = np.atleast_2d(_part(model, "coefficients", "coef_"))
         curves = {f"Response {place}": row for place, row in enumerate(rows, 1)}
         return _spectra(ax, "Coefficient", curves, wavelengths)
-    for name, values in model._coefficients.items():
+    for name, values in model.coefficients.items():
         axis = None if model.wavelengths is None else model.coefficient_axes[name]
         ax = _spectra(
             ax, "Coefficient", {name: values}, axis if wavelengths is None else wavelengths
         )
-    ax.legend(title="Linear part" if model.holds_spectra else None)
+    ax.legend(
+        title=f"Linear part: {model.linear_share:.0%} of the model" if model.holds_spectra else None
+    )
     return ax
 
 
@@ -152,12 +154,16 @@ def error_curve(result: Any, *, ax: Any = None) -> Any:
     ax.plot(np.arange(len(curve)), curve, marker=".")
     ax.plot(chosen, curve[chosen], "o", markersize=11, fillstyle="none", color="C3")
     ax.locator_params(axis="x", integer=True)
+    if isinstance(result, Calibration):
+        ax.lines[-2].set_label("Best linear recipe")
+        ax.axhline(result.expected_rmse, label="Expected error of the whole model", **_GUIDE)
+        ax.legend()
     ax.set_ylim(bottom=0)
     return ax
 
 
 def influence(model: Any, X: Any, *, ids: Sequence[object] | None = None, ax: Any = None) -> Any:
-    """T² against Q with their limits, for a calibration or a PLSMonitoring.
+    """T² against Q with their limits, for a calibration, a PCA or a Monitoring.
 
     The ten samples furthest beyond a limit are named by `ids`, or else by their row from one.
     """
@@ -183,7 +189,7 @@ def contributions(
     wavelengths: ArrayLike | None = None,
     ax: Any = None,
 ) -> Any:
-    """Each channel's share of one spectrum's "t2" or "q", for a PLSMonitoring."""
+    """Each channel's share of one spectrum's "t2" or "q", for a Monitoring."""
     if statistic not in ("t2", "q"):
         raise ValueError(f"statistic must be 't2' or 'q'; got {statistic!r}")
     row = spectrum if np.ndim(spectrum) == 2 else np.asarray(spectrum)[None]
@@ -195,8 +201,11 @@ def contributions(
 
 
 def control_chart(model: Any, X: Any, *, ax: Any = None) -> Any:
-    """T² and Q row by row, each over its limit, for a calibration or a PLSMonitoring."""
-    distances = _distances(model, X)
+    """T² and Q row by row, or a diagnostic's own statistic, each over its limit."""
+    if hasattr(model, "limit_"):
+        distances = {type(model).__name__: (model.statistic(X), model.limit_)}
+    else:
+        distances = _distances(model, X)
     ax = _axes(ax, "Sample", "Share of the limit")
     for name, (values, limit) in distances.items():
         ax.plot(

@@ -37,6 +37,10 @@ Assessment Calibration::assess(const Context& context, MatrixView spectra, doubl
 Assessment Calibration::Parts::assess(Vector values, Distances distances, double level,
                                       double other_reach, double least_limit) const {
   const double limit = std::max(domain.limit(level), least_limit);
+  // Kernel and local models level off beyond the responses that they know.
+  const Vector& known = nonlinear.references;
+  const double lowest = known.empty() ? -INFINITY : std::ranges::min(known);
+  const double highest = known.empty() ? INFINITY : std::ranges::max(known);
   const double reach = errors.limit(level, 1);
   Assessment out{
       .value = std::move(values), .t2_limit = domain.t2_at(limit), .q_limit = domain.q_at(limit)};
@@ -44,7 +48,8 @@ Assessment Calibration::Parts::assess(Vector values, Distances distances, double
     const double half = std::hypot(reach * domain.error_factor(distances.t2[i]), other_reach);
     out.lower.push_back(out.value[i] - half);
     out.upper.push_back(out.value[i] + half);
-    out.in_domain.push_back(domain.remoteness(distances.t2[i], distances.q[i]) <= limit ? 1 : 0);
+    const bool familiar = domain.remoteness(distances.t2[i], distances.q[i]) <= limit;
+    out.in_domain.push_back(familiar && out.upper[i] >= lowest && out.lower[i] <= highest ? 1 : 0);
   }
   out.t2 = std::move(distances.t2);
   out.q = std::move(distances.q);

@@ -1,5 +1,6 @@
 // Scans of one sample form a cluster with a wide gap around it, or are each other's nearest and
-// share a reference value that few other rows have. Distances are between whitened PLS scores,
+// share a reference value that few other rows have, or a class and a place in the table.
+// Distances are between whitened PLS scores,
 // since raw spectra vary mostly along one or two directions, where close pairs are common.
 
 #include "workflow/replicates.h"
@@ -9,7 +10,10 @@
 #include <numeric>
 
 #include "core/parallel.h"
+#include "core/real.h"
+#include "core/statistics.h"
 #include "engine/latent_space.h"
+#include "engine/linalg.h"
 #include "engine/pls_batch.h"
 #include "engine/rows.h"
 #include "overtone/error.h"
@@ -87,7 +91,32 @@ Neighbourhood look_around(MatrixView scores, Index row, const Units& units) {
   }
 }
 
+/// That a row drawn from the `alike` of its class lies within two rows of this one.
+double chance_of_adjacent(Span y, Index row, Index alike) {
+  const auto near = std::count(y.begin() + std::max<Index>(row - 2, 0),
+                               y.begin() + std::min<Index>(row + 3, std::ssize(y)), y[row]);
+  return real(near - 1) / real(std::max<Index>(alike - 1, 1));
+}
+
 }  // namespace
+
+Indices scan_clusters(const Context& context, MatrixView spectra, Indices units, Index fewest) {
+  const Matrix squares = squared_distances(context, spectra, spectra);
+  Indices found = units;
+  double last = 0;
+  // Single linkage, which keeps the last clusters that a wide gap surrounded.
+  const Indices pairs = ascending_order(Span(squares.data(), squares.size()));
+  for (Index count = code_count(units); const Index pair : pairs) {
+    const Index kept = units[pair / spectra.rows];
+    const Index joined = units[pair % spectra.rows];
+    if (kept == joined) continue;
+    if (last > 0 && squares.data()[pair] > kWideGap * last) found = units;
+    if (--count < fewest) break;
+    std::ranges::replace(units, joined, kept);
+    last = squares.data()[pair];
+  }
+  return codes_by_appearance(found);
+}
 
 std::optional<std::string> find_replicates(const Context& context, const Inputs& inputs,
                                            const Units& units) {
@@ -110,8 +139,12 @@ std::optional<std::string> find_replicates(const Context& context, const Inputs&
   std::pair<Index, Index> example;
   for (Index row = 0; row < n; row += step) {
     const Neighbourhood around = sample[row / step];
-    const bool twin = y[around.nearest] == y[row] &&
-                      std::ranges::count(y, y[row]) <= std::min(kLargestCluster, n / 8);
+    const Index alike = std::ranges::count(y, y[row]);
+    const bool labels = !inputs.classes.empty();
+    const bool twin =
+        y[around.nearest] == y[row] &&
+        (labels ? std::abs(around.nearest - row) <= 2 : alike <= std::min(kLargestCluster, n / 8));
+    if (labels) twins -= chance_of_adjacent(y, row, alike);
     if (around.clustered || (twin && clustered == 0)) example = std::minmax(row, around.nearest);
     clustered += around.clustered ? 1 : 0;
     twins += twin ? 1 : 0;

@@ -12,4 +12,8 @@ namespace overtone {
 std::optional<std::string> find_replicates(const Context& context, const Inputs& inputs,
                                            const Units& units);
 
+/// Joins the `units`, which count from zero, of spectra that lie in a cluster with a wide gap
+/// around it, if that leaves at least `fewest`. It is for a few hundred rows.
+Indices scan_clusters(const Context& context, MatrixView spectra, Indices units, Index fewest);
+
 }  // namespace overtone

@@ -7,6 +7,7 @@
 #include "core/real.h"
 #include "workflow/calibration_parts.h"
 #include "workflow/nested_folds.h"
+#include "workflow/replicates.h"
 #include "workflow/sample_folds.h"
 #include "workflow/transfer_candidates.h"
 
@@ -128,10 +129,14 @@ TransferredCalibration transfer(const Context& context, const Calibration& model
   const Matrix secondary = parts.on_primary_axis(context, inputs.X());
   const Shared shared{model, primary, secondary, model.predict(context, primary)};
 
-  const SampleFolds samples(context, Inputs(inputs).set("y", shared.wanted));
+  // A map can learn a sample by heart, and another scan of it would then vouch for the map.
+  const Units given(inputs);
+  const Indices clusters = scan_clusters(context, primary, given.of_row, 3);
+  const Vector groups(clusters.begin(), clusters.end());
+  const SampleFolds samples(context, Inputs(inputs).set("y", shared.wanted).set("groups", groups));
   const Units& units = samples.units();
   require(units.count() >= kFewestSamples, "a transfer needs at least ", kFewestSamples,
-          " different shared samples; got ", units.count());
+          " different shared samples, not counting repeated scans; got ", units.count());
   const NestedFolds folds(samples.stratified(std::min(kFolds, units.count()), context.seed),
                           INFINITY);
   Index fewest = n;
@@ -169,7 +174,11 @@ TransferredCalibration transfer(const Context& context, const Calibration& model
 
   const double error = root_mean_square(errors);
   const auto own_error = model.summary().at("expected_rmse").as<double>();
-  const Names notes = reservations(context, shared, error, own_error);
+  Names notes = reservations(context, shared, error, own_error);
+  if (code_count(clusters) < given.count()) {
+    notes.push_back(text("The ", n, " shared spectra look like scans of ", code_count(clusters),
+                         " samples, and were validated as such."));
+  }
   for (const std::string& note : notes) context.warn(note);
   parts.summary = {{"expected_rmse", std::hypot(own_error, error)},
                    {"transfer_rmse", error},

@@ -133,6 +133,8 @@ def test_a_wrong_label_is_a_suspect(distinct_meat):
         (["a"] * 59 + ["b"], "class 'b' has only one sample"),
         (["a", "b"] * 29 + ["a", None], "missing value .* at sample 59"),
         (["a", "b"] * 29 + ["a", ""], "empty label at sample 59"),
+        (["a", "b"] * 29 + ["a", np.nan], "missing value .* at sample 59"),
+        (["a", "b", "b "] * 20, "'b ' is nearly 'b'"),
         ([f"c{i}" for i in range(60)], "at most 50 classes"),
         (["1.5", "2.5"] * 29 + ["3", "n.d."], "real numbers.*n.d."),
     ],
@@ -158,3 +160,14 @@ def test_report_keeps_labels_as_text(grades, tmp_path):
     assert "&lt;b&gt;lean" in page
     assert "<b>lean" not in page
     assert "1 test samples are of classes that the model does not know" in page
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_repeated_scans_without_groups_are_noticed(seed, jars):
+    X, _, sample, _ = jars
+    labels = np.random.default_rng(seed).choice(["a", "b"], 54)[
+        np.unique(sample, return_inverse=True)[1]
+    ]
+    with pytest.warns(ot.OvertoneWarning) as raised:
+        ot.calibrate(X, labels, folds=4, preprocess="snv")
+    assert any("near-identical" in str(entry.message) for entry in raised)

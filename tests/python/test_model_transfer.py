@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
@@ -99,3 +100,17 @@ def test_refusals(model, shared, tecator):
     ]:
         with pytest.raises(ValueError, match=message):
             model.transfer(first, second, **options)
+
+
+def test_repeated_scans_stay_together(model, shared):
+    sample = np.arange(18) // 3
+    noise = np.random.default_rng(0).normal(0, 3e-5, (2, 18, 100))
+    first, second = shared[sample] + noise[0], 1.01 * shared[sample] + noise[1]
+    with pytest.warns(ot.OvertoneWarning, match="look like scans of 6 samples"):
+        moved = model.transfer(first, second)
+    assert moved.transfer_rmse == model.transfer(first, second, groups=sample).transfer_rmse
+
+
+def test_the_same_ids_in_another_order_are_refused(model, shared):
+    with pytest.raises(ValueError, match="same ids in another order"):
+        model.transfer(pd.DataFrame(shared), pd.DataFrame(shared)[::-1])

@@ -181,3 +181,9 @@ def test_a_damaged_model_is_refused(damage, model):
     damage(stored["nonlinear"])
     with pytest.raises(ValueError, match=r"samples|spectra|empty|neighbours"):
         ot.Calibration(stored)
+
+
+def test_responses_beyond_the_calibration_are_flagged(distinct_meat):
+    X, y = distinct_meat
+    result = ot.calibrate(X[y < 30], y[y < 30]).assess(X[y > 33])
+    assert result.in_domain.mean() < 0.1

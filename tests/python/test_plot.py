@@ -58,8 +58,15 @@ def test_a_calibration(calibration, meat, ax):
     ot.plot.control_chart(calibration, meat[2], ax=ax)
     result = calibration.assess(meat[2])
     assert_equal(np.maximum(*(line.get_ydata() for line in ax.lines[:2])) <= 1, result.in_domain)
-    ot.plot.coefficients(calibration, ax=ax)
+    with pytest.warns(ot.OvertoneWarning, match="linear model alone"):
+        ot.plot.coefficients(calibration, ax=ax)
     assert_equal(ax.lines[3].get_xdata(), calibration.wavelengths)
+
+
+def test_control_chart_of_one_statistic(meat, ax):
+    model = ot.create("pls_diagnostic_dmodx").fit(*meat[:2])
+    ot.plot.control_chart(model, meat[2], ax=ax)
+    assert_equal(ax.lines[0].get_ydata() <= 1, model.mask(meat[2]))
 
 
 def test_error_curves(calibration, meat, ax):
@@ -71,9 +78,10 @@ def test_error_curves(calibration, meat, ax):
         (rule, rule.mean_rmse_, rule.n_components_),
         (calibration, calibration.recipes[0].curve, calibration.recipes[0].n_components),
     ]:
+        ax.clear()
         ot.plot.error_curve(result, ax=ax)
-        assert_equal(ax.lines[-2].get_ydata(), curve)
-        assert ax.lines[-1].get_xdata() == chosen
+        assert_equal(ax.lines[0].get_ydata(), curve)
+        assert ax.lines[1].get_xdata() == chosen
 
 
 def test_influence_and_contributions_point_at_a_spike(monitor, meat, ax):

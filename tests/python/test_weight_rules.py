@@ -1,6 +1,7 @@
 """The variants of PLS that change how weights are chosen, or what the rows count for."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 from scipy.linalg import null_space
@@ -318,3 +319,10 @@ def test_domain_invariant_pls(meat):
     b = np.transpose(W) @ np.linalg.solve(np.array(P) @ np.transpose(W), c)
     ours = ot.create("di_pls", n_components=4, alpha=1e4).fit(X, y, target=target)
     agree(ours.predict(target), (target - target.mean(0)) @ b + y.mean())
+
+
+def test_partial_fit_matches_responses_by_name(meats):
+    X, Y = meats[0], pd.DataFrame(meats[1], columns=["water", "fat", "protein"])
+    models = [ot.models.RecursivePLS(5).fit(X[:80], Y[:80]) for _ in range(2)]
+    models[0].partial_fit(X[80:], Y[80:])
+    assert_equal(models[1].partial_fit(X[80:], Y[80:].iloc[:, ::-1]).coef_, models[0].coef_)

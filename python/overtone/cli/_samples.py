@@ -68,6 +68,15 @@ def holds_classes(data: "Dataset", target: str) -> bool:
     return False
 
 
+def _classes(data: "Dataset", target: str) -> NDArray[Any]:
+    """A mark for a missing value becomes empty. A minus sign is a class beside a plus sign."""
+    from ..io._cells import MISSING
+
+    labels = data.labels(target, allow_empty=True)
+    marks = MISSING - {"-"} if "+" in labels else MISSING
+    return np.array(["" if label.casefold() in marks else label for label in labels])
+
+
 def samples_of(
     data: "Dataset",
     target: str,
@@ -77,7 +86,7 @@ def samples_of(
     classes: bool = False,
 ) -> Samples:
     """Those of `rows`, or of all the rows, that have a value for the target."""
-    y = np.array(data.labels(target, allow_empty=True)) if classes else data.reference(target)
+    y = _classes(data, target) if classes else data.reference(target)
     target = data._column(target)[0]
     wanted = np.ones(len(y), dtype=bool) if rows is None else rows
     keep = wanted & present(y)

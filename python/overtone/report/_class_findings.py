@@ -9,6 +9,7 @@ import numpy as np
 from .. import _arrays
 from .._arrays import Integers
 from .._classification import ClassAssessment, Classification, confusion_of
+from .._targets import label_key
 from ._evaluation import LEVEL, new_spectra
 from ._findings import SearchFindings
 from ._wording import some_of
@@ -47,8 +48,8 @@ def evaluate_classes(
     labels = _arrays.flat("y", np.asarray(y)).tolist()
     if len(labels) != len(result.label):
         raise ValueError(f"y has {len(labels)} samples, but X has {len(result.label)}")
-    places = {label: place for place, label in enumerate(model.classes.tolist())}
-    codes = np.array([places.get(label, -1) for label in labels])
+    places = {label_key(label): place for place, label in enumerate(model.classes.tolist())}
+    codes = np.array([places.get(label_key(label), -1) for label in labels])
     known = codes >= 0
     confusion = confusion_of(codes[known], result.probabilities.argmax(1)[known], len(places))
     new = None if calibration_spectra is None else new_spectra(X, calibration_spectra)

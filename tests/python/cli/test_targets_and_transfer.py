@@ -22,12 +22,12 @@ def graded(meat):
 
 
 def test_words_are_classes(run, graded):
-    graded.loc[0, "grade"] = ""
+    graded.loc[[0, 1], "grade"] = "", "NA"
     result = run(
         f"calibrate a.csv --target grade --test b.csv {QUICK}", a=graded[:90], b=graded[90:120]
     )
     assert "can tell the classes of grade apart" in result.out
-    assert "Left out 1 of 90 rows" in result.out
+    assert "Left out 2 of 90 rows" in result.out
     assert "Sensitivity" in result.out
     assert "Confusion matrix" in Path("grade.html").read_text()
     found = pd.read_csv(io.StringIO(run("predict grade.ovt b.csv").out))
@@ -42,7 +42,9 @@ def test_words_are_classes(run, graded):
 def test_numbers_are_classes_on_request(run, graded):
     coded = graded.assign(grade=(graded.fat > 15) + 1)
     assert "add --classes" in run(f"calibrate a.csv --target grade {QUICK}", a=coded).out
-    found = json.loads(run(f"calibrate a.csv --target grade --classes --json {QUICK}").out)
+    line = f"calibrate a.csv --target grade --classes --test b.csv --json {QUICK}"
+    found = json.loads(run(line, b=coded.astype({"grade": float})).out)
+    assert found["test"]["of_unknown_classes"] == 0
     assert found["classes"] == ["1", "2"]
     assert np.sum(found["confusion"]) == len(coded)
 
@@ -63,7 +65,7 @@ def test_several_targets(run, graded):
     assert {"fat_value", "fat_in_domain", "grade_class"} < set(table)
     assert_allclose(table.fat_value, ot.load("fat_grade.ovt")["fat"].predict(ot.read("test.csv")))
     assert "given twice" in run("calibrate a.csv --target fat --target FAT").err
-    assert "not a Classification" in run("transfer fat_grade.ovt test.csv test.csv").err
+    assert "grade holds classes" in run("transfer fat_grade.ovt test.csv test.csv").err
 
 
 @pytest.fixture
