@@ -79,7 +79,7 @@ def rmsep(reference: Floats, predicted: Floats) -> float:
     return ot.prediction_statistics(reference, predicted).rmsep
 
 
-def transfer_rows(search: dict[str, Any]) -> None:
+def transfer_rows(name: str, search: dict[str, Any]) -> None:
     first, second = read("corn_m5.csv"), read("corn_mp5.csv")
     y, test = first.reference("protein"), np.array(first.ids, dtype=int) % 4 == 0
     count = ot.cross_validate(second.X[~test], y[~test], folds=10, max_components=20).n_components
@@ -96,7 +96,7 @@ def transfer_rows(search: dict[str, Any]) -> None:
     drawn = [error(np.random.default_rng(seed).permutation(60)[:15]) for seed in range(20)]
     goal = f"{1.25 * native:.3f}, which is 1.25 times PLS calibrated on mp5"
     print(
-        f"| Corn protein, m5 model on mp5 | {rmsep(y[test], model.predict(second.X[test])):.3f} | |"
+        f"| Corn protein, {name} m5 model on mp5 | {rmsep(y[test], model.predict(second.X[test])):.3f} | |"
     )
     print(f"| Transferred on 15 samples by Kennard-Stone | {error(spread):.3f} | {goal} |")
     met = sum(value <= 1.25 * native for value in drawn)
@@ -121,7 +121,8 @@ def standard_splits(search: dict[str, Any]) -> None:
     )
     right = (model.predict(jars.X[~train]) == oil[~train]).sum()
     print(f"| Mayonnaise, type of oil | {right} of {(~train).sum()} | 40 |")
-    transfer_rows(search)
+    transfer_rows("the", search)
+    transfer_rows("an unpreprocessed", search | {"preprocess": "none"})
     print()
 
 

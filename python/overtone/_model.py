@@ -59,9 +59,9 @@ class Model:
 class Assessment:
     """Predictions with their intervals, and whether each spectrum is like the calibration set.
 
-    A spectrum is `in_domain` if its T² and Q are within both limits and, for a non-linear model, its
-    interval reaches the range of the reference values. Outside the domain neither the
-    value nor its interval can be trusted.
+    A spectrum is `in_domain` if its T² and Q are within both limits and, for a non-linear model,
+    its interval reaches the range of the reference values. Outside the domain neither the value
+    nor its interval can be trusted.
     """
 
     value: Floats

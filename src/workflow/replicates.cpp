@@ -134,13 +134,13 @@ std::optional<std::string> find_replicates(const Context& context, const Inputs&
                     for (Index i = first; i < last; ++i)
                       sample[i] = look_around(scores, i * step, units);
                   });
+  const bool labels = !inputs.classes.empty();
   double clustered = 0;
   double twins = 0;
   std::pair<Index, Index> example;
   for (Index row = 0; row < n; row += step) {
     const Neighbourhood around = sample[row / step];
     const Index alike = std::ranges::count(y, y[row]);
-    const bool labels = !inputs.classes.empty();
     const bool twin =
         y[around.nearest] == y[row] &&
         (labels ? std::abs(around.nearest - row) <= 2 : alike <= std::min(kLargestCluster, n / 8));
@@ -150,7 +150,8 @@ std::optional<std::string> find_replicates(const Context& context, const Inputs&
     twins += twin ? 1 : 0;
   }
   const auto sampled = static_cast<double>(sample.size());
-  if (clustered < std::max(3.0, 0.1 * sampled) && twins < std::max(6.0, 0.25 * sampled))
+  if (clustered < std::max(3.0, 0.1 * sampled) &&
+      twins < std::max(6.0, (labels ? 0.125 : 0.25) * sampled))
     return std::nullopt;
   return text(
       "About ", std::round(100 * std::max(clustered, twins) / sampled),

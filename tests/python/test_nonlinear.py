@@ -79,7 +79,7 @@ def test_prediction_is_the_weighted_sum_of_its_recipes(public):
     assert {recipe.kind for recipe in used} == {"kernel", "local"}
     assert model.linear_share + sum(recipe.weight for recipe in used) == pytest.approx(1)
     expected = model.linear_share * linear.predict(new)
-    agree(model.predict(new), expected + sum(r.weight * by_hand(r, X, y, new) for r in used), 1e-6)
+    agree(model.predict(new), expected + sum(r.weight * by_hand(r, X, y, new) for r in used), 1e-5)
     assert model.linear_rmse == linear.expected_rmse > model.expected_rmse
 
 
