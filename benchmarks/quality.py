@@ -95,9 +95,8 @@ def transfer_rows(name: str, search: dict[str, Any]) -> None:
     spread = next(ot.split.KennardStone(test_size=0.75).split(known))[0]
     drawn = [error(np.random.default_rng(seed).permutation(60)[:15]) for seed in range(20)]
     goal = f"{1.25 * native:.3f}, which is 1.25 times PLS calibrated on mp5"
-    print(
-        f"| Corn protein, {name} m5 model on mp5 | {rmsep(y[test], model.predict(second.X[test])):.3f} | |"
-    )
+    before = rmsep(y[test], model.predict(second.X[test]))
+    print(f"| Corn protein, {name} m5 model on mp5 | {before:.3f} | |")
     print(f"| Transferred on 15 samples by Kennard-Stone | {error(spread):.3f} | {goal} |")
     met = sum(value <= 1.25 * native for value in drawn)
     print(

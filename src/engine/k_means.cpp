@@ -10,6 +10,7 @@
 #include "core/units.h"
 #include "engine/held_points.h"
 #include "engine/neighbours.h"
+#include "engine/rows.h"
 
 namespace overtone {
 namespace {
@@ -65,6 +66,11 @@ Indices draw_seeds(HeldPoints& points, Index k, Random random) {
   return seeds;
 }
 
+Matrix gathered(const Context& context, MatrixView x, std::span<const Index> rows) {
+  return map_rows(context, std::ssize(rows), x.cols, x.cols,
+                  [&](Index i, double* out) { std::ranges::copy(x.row(rows[i]), out); });
+}
+
 /// Moves rows to their nearest centres. A row that lies on its own centre has no better.
 Indices reassigned(const Context& context, MatrixView x, MatrixView centres,
                    const Clusters& clusters) {
@@ -72,7 +78,7 @@ Indices reassigned(const Context& context, MatrixView x, MatrixView centres,
   std::erase_if(movable, [&](Index row) { return clusters.squares[row] == 0; });
   Indices of_row = clusters.of_row;
   if (movable.empty()) return of_row;
-  const Neighbours nearest = nearest_rows(context, centres, take_rows(x, movable), 1);
+  const Neighbours nearest = nearest_rows(context, centres, gathered(context, x, movable), 1);
   for (std::size_t i = 0; i < movable.size(); ++i) of_row[movable[i]] = nearest.rows[i];
 
   Indices sizes(centres.rows, 0);
@@ -132,7 +138,7 @@ Indices k_means_seeds(const Context& context, MatrixView x, Index k, Index start
 
 Clusters k_means(const Context& context, MatrixView x, std::span<const Index> seeds,
                  Index most_iterations) {
-  Matrix centres = take_rows(x, seeds);
+  Matrix centres = gathered(context, x, seeds);
   Clusters clusters{Indices(x.rows, -1), Vector(x.rows, std::numeric_limits<double>::infinity())};
   for (Index cluster = 0; cluster < centres.rows(); ++cluster) {
     clusters.of_row[seeds[cluster]] = cluster;

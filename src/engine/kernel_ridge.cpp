@@ -88,7 +88,8 @@ void fit_exactly(const Context& context, MatrixView squares, Span y, const FoldP
       own.push_back(coefficients[rows[i]]);
     }
     const Vector errors = solve_factored(context, factor_of(std::move(block)), std::move(own));
-    for (Index i = 0; i < block.rows(); ++i) path.predictions[s][i][place] = y[rows[i]] - errors[i];
+    for (Index i = 0; i < std::ssize(rows); ++i)
+      path.predictions[s][i][place] = y[rows[i]] - errors[i];
   }
 }
 

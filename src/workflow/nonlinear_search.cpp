@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/muted.h"
 #include "core/parallel.h"
 #include "core/real.h"
 #include "core/statistics.h"
@@ -23,31 +24,40 @@ constexpr std::array<Index, 2> kNeighbours = {32, 96};
 constexpr Index kMostLocalComponents = 16;
 constexpr Index kBlockRows = 4096;
 
-/// Each row's squared distances from the rows `centres`. Returns the mean squared distance between
-/// any two rows.
-double measure(const Context& context, MatrixView x, const Indices& centres, Matrix& squares) {
+/// Each row's squared distances from the rows `centres`, after the steps. Returns their mean, or
+/// zero if that is only rounding error.
+double measure(const Context& context, const Preparation& preparation, const Indices& centres,
+               Matrix& squares) {
   const VectorOps ops(context);
-  const Vector middle = column_means(x);
-  const Matrix known = centred(context, take_rows(x, centres), middle);
+  const Muted muted(context);
+  const Pipeline& steps = preparation.steps();
+  const MatrixView x = preparation.inputs().X();
+  Matrix known = steps.transform(muted.context(), take_rows(x, centres));
+  const Vector middle = column_means(known);
+  known = centred(context, known, middle);
   Vector sizes(known.rows());
   for (Index j = 0; j < known.rows(); ++j) sizes[j] = ops.dot(known.row(j), known.row(j));
   if (squares.cols() != known.rows()) squares = Matrix::unset(x.rows, known.rows());
-  Vector own(x.rows);
-  for (Index top = 0; top < x.rows; top += kBlockRows) {
-    const Matrix block =
-        centred(context, x.row_range(top, std::min(kBlockRows, x.rows - top)), middle);
-    const Matrix products = known.rows() == x.rows
-                                ? cross_products(context, block)
-                                : product(context, block, known, Transpose::kNo, Transpose::kYes);
-    parallel_ranges(context, block.rows(), row_grain(known.rows()), [&](Index first, Index last) {
+
+  Vector means(x.rows);
+  const auto fill = [&](Index top, MatrixView block, MatrixView products) {
+    parallel_ranges(context, block.rows, row_grain(known.rows()), [&](Index first, Index last) {
       for (Index i = first; i < last; ++i) {
-        const double size = own[top + i] = ops.dot(block.row(i), block.row(i));
+        const double size = ops.dot(block.row(i), block.row(i));
         for (Index j = 0; j < known.rows(); ++j)
           squares[top + i][j] = std::max(size + sizes[j] - 2 * products[i][j], 0.0);
+        means[top + i] = ops.mean(squares.row(top + i));
       }
     });
+  };
+  if (known.rows() == x.rows) fill(0, known, cross_products(context, known));
+  for (Index top = 0; known.rows() < x.rows && top < x.rows; top += kBlockRows) {
+    const MatrixView rows = x.row_range(top, std::min(kBlockRows, x.rows - top));
+    const Matrix block = centred(context, steps.transform(muted.context(), rows), middle);
+    fill(top, block, product(context, block, known, Transpose::kNo, Transpose::kYes));
   }
-  return 2 * mean(own);
+  const double spread = mean(means);
+  return spread > 1e-24 * ops.dot(middle, middle) + 1e-280 ? spread : 0;
 }
 
 /// Takes one recipe's predictions into each repeat. Returns its best column and that one's RMSECV.
@@ -84,7 +94,6 @@ void NonlinearSearch::run(const Context& context, std::vector<NestedFolds>& repe
                                 : ".");
   }
 
-  Matrix buffer;
   Matrix squares;
   Matrix whole;
   const Index total = std::ssize(plan_.preparations());
@@ -97,13 +106,11 @@ void NonlinearSearch::run(const Context& context, std::vector<NestedFolds>& repe
         limit_ += text(limit_.empty() ? "" : " ", "Only linear models follow steps that learn.");
       continue;
     }
-    const MatrixView x = preparation.apply(context, buffer);
-    const double spread = measure(context, x, centres_, squares);
-    // Spectra that differ only by rounding have no neighbours to speak of.
-    if (!(spread > 1e-24 * VectorOps(context).dot(x.row(0), x.row(0)) + 1e-280)) continue;
+    const double spread = measure(context, preparation, centres_, squares);
+    if (spread == 0) continue;
     try_kernels(context, preparation, squares, spread, repeats);
     if (n > kMostLocalRows || !preparation.suits_local_models()) continue;
-    if (n > kMostExactRows) measure(context, x, all, whole);
+    if (n > kMostExactRows) measure(context, preparation, all, whole);
     try_locals(context, preparation, n > kMostExactRows ? whole : squares, repeats);
   }
 }

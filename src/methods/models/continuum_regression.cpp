@@ -110,7 +110,7 @@ struct ContinuumRegression final : LoopStep {
     loop.run(count, [&] {
       if (loop.components() > 0)
         barred.push_back(unit(allowed(loop[loop.components() - 1].loading)));
-      const Vector start = allowed(copy_of(loop.cross().row(0)));
+      Vector start = allowed(copy_of(loop.cross().row(0)));
       if (alpha == 0.5) return start;
       std::vector<Vector> scores;
       return allowed(krylov_limit(

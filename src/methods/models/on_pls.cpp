@@ -71,6 +71,7 @@ struct OnPls final : Step {
     require_memory(2 * real(x.size()), "the data and a centred copy");
     mean = column_means(x);
     std::vector<CentredData> data;
+    data.reserve(ranges.size());
     for (const Block block : ranges)
       data.push_back(centre_data(context, x.column_range(block.first, block.width), {}));
     const std::vector<Matrix> shared = shared_directions(context, data, n_joint);

@@ -29,7 +29,7 @@ struct Orthogonal : LoopStep {
       std::fill(fit.y_loadings[0], fit.y_loadings[found], 0.0);
       for (Matrix* part : {&fit.weights, &fit.rotations, &fit.loadings, &fit.y_loadings})
         std::rotate((*part)[0], (*part)[found], (*part)[found + 1]);
-      std::ranges::rotate(fit.score_squares, fit.score_squares.end() - 1);
+      std::rotate(fit.score_squares.begin(), fit.score_squares.end() - 1, fit.score_squares.end());
       // The score rises with y, or towards the second class.
       if (fit.y_loadings[0][y.cols - 1] < 0) flip_component(fit, 0);
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 #include "core/real.h"
 #include "core/statistics.h"
@@ -52,7 +51,8 @@ class RankCounts {
 SurvivalTimes::SurvivalTimes(MatrixView y) : samples_(y.rows) {
   require(y.cols <= 2, "y must have a column of times and perhaps one of events; it has ", y.cols);
   const Indices order = ascending_order(column_of(y, 0));
-  for (const Index i : std::views::reverse(order)) {
+  for (auto place = order.rbegin(); place != order.rend(); ++place) {
+    const Index i = *place;
     const double flag = y.cols == 2 ? y[i][1] : 1;
     require(flag == 0 || flag == 1,
             "y's second column must be 1 for an event and 0 for censoring; ", "sample ", i, " has ",
@@ -65,7 +65,8 @@ SurvivalTimes::SurvivalTimes(MatrixView y) : samples_(y.rows) {
 
 Vector SurvivalTimes::event_times() const {
   Vector times;
-  for (const Tie& tie : std::views::reverse(ties_)) {
+  for (auto place = ties_.rbegin(); place != ties_.rend(); ++place) {
+    const Tie& tie = *place;
     if (!tie.events.empty()) times.push_back(tie.time);
   }
   return times;
@@ -89,7 +90,8 @@ Vector SurvivalTimes::deviance_residuals() const {
   Vector residuals(samples_, 0.0);
   const Vector hazards = cumulative_hazard(residuals);
   double hazard = 0;
-  for (Index next = 0; const Tie& tie : std::views::reverse(ties_)) {
+  for (Index next = 0, place = std::ssize(ties_) - 1; place >= 0; --place) {
+    const Tie& tie = ties_[place];
     if (!tie.events.empty()) hazard = hazards[next++];
     for (const Index i : tie.censored) residuals[i] = -std::sqrt(2 * hazard);
     for (const Index i : tie.events) {
