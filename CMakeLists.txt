@@ -62,6 +62,11 @@ find_package(Threads REQUIRED)
 target_link_libraries(overtone PRIVATE overtone_settings Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(overtone PUBLIC include)
 target_compile_features(overtone PUBLIC cxx_std_20)
+# Not in other builds, whose commands clang-tidy must be able to repeat.
+if(OVERTONE_SANITIZE)
+  target_precompile_headers(overtone PRIVATE <algorithm> <cmath> <map> <numeric>
+                            include/overtone/error.h include/overtone/method.h)
+endif()
 set_source_files_properties(src/core/version.cpp PROPERTIES
                             COMPILE_DEFINITIONS OVERTONE_VERSION="${PROJECT_VERSION}")
 install(TARGETS overtone DESTINATION ${OVERTONE_LIBRARY_DIR})

@@ -122,6 +122,7 @@ void NonlinearSearch::try_kernels(const Context& context, const Preparation& pre
       KernelGrid{1 / (64 * spread), {1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7}},
       KernelGrid{1 / (4 * spread), {1, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5}}};
   std::vector<std::vector<KernelRidgePath>> paths;
+  paths.reserve(repeats.size());
   for (const NestedFolds& repeat : repeats) {
     paths.push_back(
         squares.cols == squares.rows
@@ -144,6 +145,7 @@ void NonlinearSearch::try_locals(const Context& context, const Preparation& prep
                                  MatrixView squares, std::vector<NestedFolds>& repeats) {
   const Index components = std::min(kMostLocalComponents, plan_.most_components());
   std::vector<std::vector<std::vector<Matrix>>> curves;
+  curves.reserve(repeats.size());
   for (const NestedFolds& repeat : repeats)
     curves.push_back(
         local_pls_curves(context, squares, y_, repeat.plan(), kNeighbours, components));
