@@ -4,6 +4,7 @@ from ._class_findings import ClassFindings
 from ._headline import card, header
 from ._markup import Markup, table, tag
 from ._tables import MOST_SUSPECTS, recipes, section
+from ._wording import counted
 
 
 def _verdict(found: ClassFindings) -> Markup:
@@ -31,7 +32,7 @@ def class_sections(found: ClassFindings) -> list[str]:
     model, test = found.calibration, found.test
 
     def grid(rows: list[list[str]]) -> Markup:
-        return table("merit", rows[0], rows[1:])
+        return table("labels", rows[0], rows[1:])
 
     suspects = [tag("li", f"{found.sample(s.row)}: {s.reason}") for s in model.suspects]
     return [
@@ -57,7 +58,7 @@ def class_sections(found: ClassFindings) -> list[str]:
         recipes(found),
         section(
             "Suspect samples",
-            tag("p", f"{len(suspects):,} may be mislabelled. {found.filtering}"),
+            tag("p", f"{counted(len(suspects), 'sample')} may be mislabelled. {found.filtering}"),
             tag("ul", *suspects[:MOST_SUSPECTS]),
         ),
     ]

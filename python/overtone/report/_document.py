@@ -38,7 +38,7 @@ def _overview(targets: Sequence[AnyFindings]) -> Markup:
         ]
         for place, found in enumerate(targets, 1)
     ]
-    listing = table("merit", ["Target", "Samples", "Expected on new samples"], rows)
+    listing = table("labels", ["Target", "Samples", "Expected on new samples"], rows)
     return tag("section", tag("h1", f"Calibrations of {len(targets)} targets"), listing)
 
 
