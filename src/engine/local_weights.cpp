@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel.h"
 #include "core/real.h"
 #include "core/statistics.h"
 #include "engine/rows.h"
@@ -22,7 +23,9 @@ Indices smallest_places(Span values, Index count) {
   return places;
 }
 
-Split local_weights(const Context& context, std::span<double> squares, double bandwidth,
+namespace {
+
+Split weigh_nearest(const Context& context, std::span<double> squares, double bandwidth,
                     Index count) {
   const VectorOps ops(context);
   for (double& value : squares) value = std::sqrt(value);
@@ -38,6 +41,20 @@ Split local_weights(const Context& context, std::span<double> squares, double ba
   for (double& value : split.weights) value = std::max((nearest - value) / reach, -200.0);
   ops.exp(split.weights, split.weights.data());
   return split;
+}
+
+}  // namespace
+
+std::vector<Split> local_weights(const Context& context, Matrix squares, double bandwidth,
+                                 Index count) {
+  std::vector<Split> splits(squares.rows());
+  parallel_ranges(
+      context, squares.rows(), row_grain(8 * squares.cols()), [&](Index first, Index last) {
+        for (Index i = first; i < last; ++i)
+          splits[i] =
+              weigh_nearest(context, std::span(squares[i], squares.cols()), bandwidth, count);
+      });
+  return splits;
 }
 
 }  // namespace overtone

@@ -2,12 +2,12 @@
 #include <map>
 
 #include "core/memory_budget.h"
-#include "core/parallel.h"
 #include "core/random.h"
 #include "core/real.h"
 #include "core/units.h"
 #include "engine/column_spread.h"
 #include "engine/pls_batch.h"
+#include "engine/rows.h"
 #include "methods/shared/fold_choice.h"
 
 namespace overtone {
@@ -60,21 +60,18 @@ struct PermutationTest final : Step {
   Matrix all_responses(const Context& context, const Inputs& in) const {
     const MatrixView y = in.y();
     const Shuffler shuffler(Units(in), y);
-    Matrix out = Matrix::unset(y.rows, y.cols * (n_permutations + 1));
-    parallel_ranges(context, n_permutations + 1, 8, [&](Index first, Index last) {
-      std::vector<Indices> sources;
-      for (Index k = first; k < last; ++k) {
-        sources.push_back(k == 0 ? index_range(0, y.rows)
-                                 : shuffler.draw({context.seed, static_cast<std::uint64_t>(k), 0,
-                                                  stream_named(info().name)}));
-      }
-      for (Index i = 0; i < y.rows; ++i) {
-        for (Index k = first; k < last; ++k) {
-          for (Index r = 0; r < y.cols; ++r) out[i][k * y.cols + r] = y[sources[k - first][i]][r];
-        }
+    const Index count = n_permutations + 1;
+    const Matrix sources = map_rows(context, count, y.rows, 8 * y.rows, [&](Index k, double* out) {
+      std::ranges::copy(k == 0 ? index_range(0, y.rows)
+                               : shuffler.draw({context.seed, static_cast<std::uint64_t>(k), 0,
+                                                stream_named(info().name)}),
+                        out);
+    });
+    return map_rows(context, y.rows, y.cols * count, y.cols * count, [&](Index i, double* out) {
+      for (Index k = 0; k < count; ++k) {
+        for (const double value : y.row(static_cast<Index>(sources[k][i]))) *out++ = value;
       }
     });
-    return out;
   }
 
   void learn(const Context& context, const Inputs& in) override {
@@ -82,7 +79,7 @@ struct PermutationTest final : Step {
     const Index q = in.y().cols;
     FoldPlan plan = FoldPlan::from_ids(fold_ids(context, in, cv));
     require_memory(
-        real(q) * real(n_permutations + 1) * real(2 * x.rows + 3 * (plan.size() + 1) * x.cols),
+        real(q) * real(n_permutations + 1) * real(3 * x.rows + 3 * (plan.size() + 1) * x.cols),
         "so many shuffles", "lower n_permutations");
     column_spread(context, x);
     const Index components = searched_components(context, *this, plan, x.cols, n_components);

@@ -3,7 +3,6 @@
 
 #include "core/checks.h"
 #include "core/memory_budget.h"
-#include "core/parallel.h"
 #include "core/random.h"
 #include "core/real.h"
 #include "core/statistics.h"
@@ -125,19 +124,13 @@ struct Bagging final : Ensemble {
   /// members x samples: how often each was drawn.
   Matrix draw(const Context& context, const Inputs& in) const {
     const Units units(in);
-    Matrix counts = Matrix::unset(n_estimators, in.X().rows);
-    parallel_ranges(context, n_estimators, row_grain(8 * counts.cols()),
-                    [&](Index first, Index last) {
-                      for (Index member = first; member < last; ++member) {
-                        Random random(context.seed, member, 0, stream_named(info().name));
-                        Vector of_unit(units.count(), 0.0);
-                        for (Index k = 0; k < units.count(); ++k)
-                          of_unit[random.below(units.count())] += 1;
-                        for (Index i = 0; i < counts.cols(); ++i)
-                          counts[member][i] = of_unit[units.of_row[i]];
-                      }
-                    });
-    return counts;
+    const Index n = in.X().rows;
+    return map_rows(context, n_estimators, n, 8 * n, [&](Index member, double* out) {
+      Random random(context.seed, member, 0, stream_named(info().name));
+      Vector of_unit(units.count(), 0.0);
+      for (Index k = 0; k < units.count(); ++k) of_unit[random.below(units.count())] += 1;
+      for (Index i = 0; i < n; ++i) out[i] = of_unit[units.of_row[i]];
+    });
   }
 
   void learn(const Context& context, const Inputs& in) override {

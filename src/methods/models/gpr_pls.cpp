@@ -86,10 +86,9 @@ struct GprPls final : ScoreStep {
     return kernel_sums(context, transform(context, in), {}, scores, kernel(), dual_coef, y_mean);
   }
 
-  const Matrix& lower(Context context) const {
+  const Matrix& lower(const Context& context) const {
     const std::scoped_lock lock(factor->making);
     if (!factor->lower.empty()) return factor->lower;
-    context.device = Device::kCpu;
     require_memory(3 * real(scores.rows()) * real(scores.rows()), "the covariance of the samples");
     Matrix k =
         covariance_matrix(context, squared_distances(context, scores, scores), {length, 1, 0});

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "core/declaration.h"
-#include "core/parallel.h"
 #include "core/real.h"
 #include "core/statistics.h"
 #include "engine/centred_data.h"
@@ -57,13 +56,8 @@ struct LocallyWeightedPls final : Step {
   }
 
   void predict_block(const Context& context, MatrixView queries, double* out) const {
-    Matrix squares = squared_distances(context, queries, x);
-    std::vector<Split> splits(queries.rows);
-    parallel_ranges(context, queries.rows, row_grain(8 * x.rows()), [&](Index first, Index last) {
-      for (Index i = first; i < last; ++i)
-        splits[i] =
-            local_weights(context, std::span(squares[i], x.rows()), bandwidth, neighbours());
-    });
+    std::vector<Split> splits =
+        local_weights(context, squared_distances(context, queries, x), bandwidth, neighbours());
     const std::vector<PlsFit> fits =
         fit_pls(context, {.x = x,
                           .y = y,
@@ -74,17 +68,16 @@ struct LocallyWeightedPls final : Step {
                           .autoscale_y = scale,
                           .form = Form::kData});
     const VectorOps ops(context);
-    parallel_ranges(
-        context, queries.rows, row_grain(components() * x.cols()), [&](Index first, Index last) {
-          for (Index i = first; i < last; ++i) {
-            const PlsFit& fit = fits[i];
-            Vector gap(queries[i], queries[i] + queries.cols);
-            ops.add(-1, fit.x_mean, gap.data());
-            double* own = std::ranges::copy(fit.y_mean, out + i * y.cols()).out - y.cols();
-            for (Index a = 0; a < fit.components; ++a)
-              ops.add(ops.dot(gap, fit.rotations.row(a)), fit.y_loadings.row(a), own);
-          }
+    const Matrix values = map_rows(
+        context, queries.rows, y.cols(), components() * x.cols(), [&](Index i, double* own) {
+          const PlsFit& fit = fits[i];
+          Vector gap(queries[i], queries[i] + queries.cols);
+          ops.add(-1, fit.x_mean, gap.data());
+          std::ranges::copy(fit.y_mean, own);
+          for (Index a = 0; a < fit.components; ++a)
+            ops.add(ops.dot(gap, fit.rotations.row(a)), fit.y_loadings.row(a), own);
         });
+    std::copy_n(values.data(), values.size(), out);
   }
 };
 

@@ -2,11 +2,11 @@
 #include <atomic>
 #include <cmath>
 
-#include "core/parallel.h"
 #include "core/real.h"
 #include "core/statistics.h"
 #include "engine/matrix_vector.h"
 #include "engine/pls_loop.h"
+#include "engine/rows.h"
 #include "methods/shared/design.h"
 #include "methods/shared/iteration.h"
 #include "methods/shared/newton.h"
@@ -139,20 +139,17 @@ struct PlsGlm final : ScoreStep {
     const Matrix rest = transposed(loop.rest());
     design.emplace_back(n);
     start.push_back(0);
-    Vector w(loop.width(), 0.0);
-    parallel_ranges(
-        context, loop.width(), ceil_div(row_grain(n), 16), [&](Index first, Index last) {
-          Matrix own = stacked(design, n);
-          for (Index j = first; j < last; ++j) {
-            if (squares[j] == 0) continue;
-            const double factor = std::sqrt(real(n) / squares[j]);
-            VectorOps(context).shift_and_scale(rest.row(j), 0, factor, own[own.rows() - 1]);
-            const Minimum found = fit_glm(context, own, y, start);
-            w[j] = factor * found.point.back();
-            if (!found.converged) ++unsettled;
-          }
-        });
-    return w;
+    const Matrix w = map_rows(context, loop.width(), 1, 16 * n, [&](Index j, double* out) {
+      *out = 0;
+      if (squares[j] == 0) return;
+      Matrix own = stacked(design, n);
+      const double factor = std::sqrt(real(n) / squares[j]);
+      VectorOps(context).shift_and_scale(rest.row(j), 0, factor, own[own.rows() - 1]);
+      const Minimum found = fit_glm(context, own, y, start);
+      *out = factor * found.point.back();
+      if (!found.converged) ++unsettled;
+    });
+    return column_of(w, 0);
   }
 
   Matrix predict(const Context& context, const Inputs& in) const {

@@ -3,9 +3,9 @@
 #include <limits>
 
 #include "core/memory_budget.h"
-#include "core/parallel.h"
 #include "core/real.h"
 #include "core/statistics.h"
+#include "engine/rows.h"
 #include "engine/small_algebra.h"
 #include "methods/shared/blocks.h"
 #include "methods/shared/fold_choice.h"
@@ -81,17 +81,17 @@ class CountSearch {
 
   /// False if any fold has no more components in the block.
   bool advance(Fits& fits, Block block) const {
-    Indices added(fits.size(), 0);
-    parallel_for(context_, std::ssize(fits), [&](Index f) {
+    const Index cost = folds_[0].x.size() * std::ssize(folds_);
+    const Matrix added = map_rows(context_, std::ssize(fits), 1, cost, [&](Index f, double* out) {
       PlsLoop& loop = fits[f].loop;
-      if (!add_from(loop, block)) return;
-      added[f] = 1;
+      *out = add_from(loop, block) ? 1 : 0;
+      if (*out == 0) return;
       const PlsLoop::Component& latest = loop[loop.components() - 1];
       const Vector scores = times(context_, folds_[f].x, latest.rotation);
       for (Index r = 0; r < fits[f].errors.rows(); ++r)
         VectorOps(context_).add(-latest.y_loading[r], scores, fits[f].errors[r]);
     });
-    return std::ranges::min(added) == 1;
+    return std::ranges::min(column_of(added, 0)) == 1;
   }
 
   void explore(Fits fits, Indices counts, std::size_t b, bool deeper) {

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "core/parallel.h"
 #include "core/real.h"
 #include "core/statistics.h"
 #include "engine/linalg.h"
@@ -53,18 +52,15 @@ class Likelihood {
     // For each coordinate: the matrix's derivative times alpha, and its product with the inverse.
     const double free_noise = std::exp(point[2]);
     std::array<Vector, 3> images{Vector(n), Vector(n), Vector(n)};
-    Matrix traces(2, n);
-    parallel_ranges(context_, n, row_grain(n), [&](Index first, Index last) {
+    const Matrix traces = transposed(map_rows(context_, n, 2, n, [&](Index i, double* out) {
       Vector slope(n);
-      for (Index i = first; i < last; ++i) {
-        for (Index j = 0; j < n; ++j) slope[j] = k[i][j] * squares_[i][j] / own.length / own.length;
-        images[0][i] = ops_.dot(slope, alpha);
-        images[2][i] = free_noise * alpha[i];
-        images[1][i] = y_[i] - images[2][i];
-        traces[0][i] = ops_.dot(slope, inverse.row(i));
-        traces[1][i] = free_noise * inverse[i][i];
-      }
-    });
+      for (Index j = 0; j < n; ++j) slope[j] = k[i][j] * squares_[i][j] / own.length / own.length;
+      images[0][i] = ops_.dot(slope, alpha);
+      images[2][i] = free_noise * alpha[i];
+      images[1][i] = y_[i] - images[2][i];
+      out[0] = ops_.dot(slope, inverse.row(i));
+      out[1] = free_noise * inverse[i][i];
+    }));
     const std::array trace{sum(traces.row(0)), real(n) - sum(traces.row(1)), sum(traces.row(1))};
     Quadratic out{.value = half_log_determinant(lower) + ops_.dot(alpha, y_) / 2,
                   .hessian = Matrix(3, 3)};
