@@ -1,13 +1,16 @@
 """Measures `calibrate` on twelve public targets: its error, and the honesty of its claims.
 
 Each set loses its duplicate spectra and is split 75/25 at random, five times. The baseline is PLS
-on the raw spectra, at the count up to 20 that 10-fold cross-validation chooses.
+on the raw spectra, at the count up to 20 that 10-fold cross-validation chooses. With --selectors
+it is `calibrate` without a selector instead.
 """
 
 import argparse
 import os
 import sys
+import time
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,9 +45,14 @@ def geometric_mean(values: ArrayLike) -> float:
     return float(np.exp(np.mean(np.log(values))))
 
 
+def held_out(random: np.random.Generator, samples: int) -> list[NDArray[np.int64]]:
+    """The test rows, and the others."""
+    return np.split(random.permutation(samples), [round(samples / 4)])
+
+
 def run_trial(X: Floats, y: Floats, axis: Floats | None, seed: int, **search: Any) -> Trial:
     random = np.random.default_rng(seed)
-    test, train = np.split(random.permutation(len(y)), [round(len(y) / 4)])
+    test, train = held_out(random, len(y))
     calibration = ot.calibrate(X[train], y[train], axis, **search)
     result = calibration.assess(X[test])
     count = ot.cross_validate(X[train], y[train], folds=10, max_components=20).n_components
@@ -77,6 +85,45 @@ def read(file: str) -> ot.Dataset:
 
 def rmsep(reference: Floats, predicted: Floats) -> float:
     return ot.prediction_statistics(reference, predicted).rmsep
+
+
+def each_target() -> Iterator[tuple[str, Floats, Floats, Floats | None]]:
+    """Its name, its distinct spectra, their reference values and their axis."""
+    for file, targets in TARGETS.items():
+        data = read(file)
+        for target in targets:
+            y = data.reference(target)
+            known = np.flatnonzero(~np.isnan(y))
+            rows = known[np.sort(np.unique(data.X[known], axis=0, return_index=True)[1])]
+            yield f"{file.partition('.')[0]} {target}", data.X[rows], y[rows], data.wavelengths
+
+
+def selector_arms(selectors: list[str], seeds: range, search: dict[str, Any]) -> None:
+    """Each selector's test error, and its time, over those of the search without one."""
+
+    def measure(X: Floats, y: Floats, axis: Floats | None, seed: int, arm: str | None) -> Floats:
+        test, train = held_out(np.random.default_rng(seed), len(y))
+        start = time.perf_counter()
+        model = ot.calibrate(X[train], y[train], axis, selector=arm, **search)
+        seconds = time.perf_counter() - start
+        error = rmsep(y[test], model.predict(X[test]))
+        return np.log([error, seconds, model.expected_rmse / error])
+
+    def show(name: str, logs: Floats, digits: int = 3) -> None:
+        print(f"| {name} | {' | '.join(f'{v:.{digits}f}' for v in np.exp(logs))} |", flush=True)
+
+    print(f"| Target | {' | '.join(selectors)} |\n|{' --- |' * (len(selectors) + 1)}")
+    results = []
+    for name, X, y, axis in each_target():
+        arms = [[measure(X, y, axis, seed, arm) for seed in seeds] for arm in [None, *selectors]]
+        plain, *others = np.mean(arms, axis=1)
+        results.append(np.array(others) - [*plain[:2], 0])
+        show(name, results[-1][:, 0])
+    errors, times, claims = np.transpose(results)
+    show("**All**", errors.mean(axis=1))
+    show("Median target", np.median(errors, axis=1))
+    show("Claimed / test error", claims.mean(axis=1))
+    show("Time", times.mean(axis=1), 0)
 
 
 def transfer_rows(name: str, search: dict[str, Any]) -> None:
@@ -127,7 +174,9 @@ def standard_splits(search: dict[str, Any]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=0, help="of the five splits")
+    parser.add_argument("--first-seed", type=int, default=0, help="of the splits")
+    parser.add_argument("--splits", type=int, default=5, help="of each target")
+    parser.add_argument("--selectors", nargs="+", metavar="NAME", help="compare these with none")
     parser.add_argument("--strategy", choices=["blend", "best"], default="blend")
     parser.add_argument(
         "--preprocess", nargs="+", default=["usual"], metavar="STEPS", help="as for calibrate"
@@ -144,25 +193,19 @@ def main() -> None:
     }
     warnings.simplefilter("ignore", ot.OvertoneWarning)
 
+    seeds = range(options.first_seed, options.first_seed + options.splits)
+    if options.selectors:
+        selector_arms(options.selectors, seeds, search)
+        return
     standard_splits(search)
     if options.standard_only:
         return
     print("| Target | Error / plain PLS | Claimed / test error | 95% coverage | Flagged |")
     print("| --- | --- | --- | --- | --- |")
     results: list[list[Trial]] = []
-    for file, targets in TARGETS.items():
-        data = read(file)
-        for target in targets:
-            y = data.reference(target)
-            known = np.flatnonzero(~np.isnan(y))
-            rows = known[np.sort(np.unique(data.X[known], axis=0, return_index=True)[1])]
-            results.append(
-                [
-                    run_trial(data.X[rows], y[rows], data.wavelengths, seed, **search)
-                    for seed in range(options.first_seed, options.first_seed + 5)
-                ]
-            )
-            print(row(f"{file.partition('.')[0]} {target}", results[-1]), flush=True)
+    for name, X, y, axis in each_target():
+        results.append([run_trial(X, y, axis, seed, **search) for seed in seeds])
+        print(row(name, results[-1]), flush=True)
 
     trials = [trial for result in results for trial in result]
     print(row("**All**", trials))

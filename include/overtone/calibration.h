@@ -32,6 +32,8 @@ struct CalibrationOptions {
   Names preprocess;
   /// Leaves out kernel and local models.
   bool linear_only = false;
+  /// A line for parse_selector, or empty. Each preprocessing is then also tried with this after it.
+  std::string selector;
 };
 
 /// One entry for each spectrum.

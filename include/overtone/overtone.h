@@ -5,6 +5,7 @@
 #include "overtone/devices.h"
 #include "overtone/error.h"
 #include "overtone/model_file.h"
+#include "overtone/selection.h"
 #include "overtone/transfer.h"
 #include "overtone/validation.h"
 #include "overtone/version.h"

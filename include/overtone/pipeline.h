@@ -30,8 +30,13 @@ using Origins = std::vector<Origin>;
 Origins originals(std::span<const Index> rows);
 
 /// Takes what a line of steps does: a method's name, that name without pp_, aug_ or filter_, or its
-/// class name, in any letter case.
+/// class name, in any letter case. A selector's name may lack _select or variable_select_.
 const MethodInfo& method_called(std::string_view word);
+
+/// The names of the wavelength selectors, sorted.
+Names selectors();
+/// From a line of one step, such as "cars" or "sipls(n_combined=3)", which must be a selector.
+std::unique_ptr<Step> parse_selector(std::string_view line);
 
 /// Steps that prepare spectra for a model, applied in order.
 ///

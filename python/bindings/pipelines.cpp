@@ -42,6 +42,8 @@ void bind_pipelines(nb::module_& module) {
   module.def("parse_steps", [](const std::string& line) {
     return to_python(stored_steps(Pipeline::parse(line)));
   });
+  module.def("line_of_selector",
+             [](const std::string& line) { return Pipeline().add(parse_selector(line)).line(); });
   module.def("full_name", [](const std::string& word) { return method_called(word).name; });
   module.def("line_of_steps", [](const nb::list& steps) { return to_pipeline(steps).line(); });
   module.def("fit_steps", &fit);

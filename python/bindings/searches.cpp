@@ -1,10 +1,11 @@
-// Calibrations, classifications and transfers.
+// Calibrations, classifications, transfers and selections.
 
 #include <nanobind/stl/string.h>
 
 #include "bindings.h"
 #include "call.h"
 #include "overtone/classification.h"
+#include "overtone/selection.h"
 #include "overtone/transfer.h"
 
 namespace overtone::python {
@@ -18,7 +19,8 @@ CalibrationOptions to_options(const Record& named) {
           .axis_unit = named.at("axis_unit").as<std::string>(),
           .signal = named.at("signal").as<std::string>(),
           .preprocess = named.at("preprocess").as<Names>(),
-          .linear_only = named.at("linear_only").as<bool>()};
+          .linear_only = named.at("linear_only").as<bool>(),
+          .selector = named.at("selector").as<std::string>()};
 }
 
 Measurement to_measurement(const Inputs& inputs, std::string axis_unit, std::string signal) {
@@ -85,6 +87,47 @@ nb::object assess(const Model& model, nb::object settings, const Array<double, 2
   }));
 }
 
+Record record_of(const SelectionErrors& e) {
+  return {{"expected_rmse", e.expected_rmse},
+          {"inner_rmse", e.inner_rmse},
+          {"n_components", e.components},
+          {"held_out", e.held_out},
+          {"predictable", e.predictable}};
+}
+
+Record record_of(const Selections& all) {
+  List selections;
+  for (const Selection& s : all.selections) {
+    selections.emplace_back(Record{{"method", s.method},
+                                   {"refusal", s.refusal},
+                                   {"errors", record_of(s.errors)},
+                                   {"ratio", s.ratio},
+                                   {"ratio_lower", s.ratio_lower},
+                                   {"ratio_upper", s.ratio_upper},
+                                   {"outcome", s.outcome},
+                                   {"frequency", s.frequency},
+                                   {"selector", s.selector},
+                                   {"notes", s.notes}});
+  }
+  return {{"selections", std::move(selections)}, {"full", record_of(all.full)},
+          {"mean_rmse", all.mean_rmse},          {"positions", all.positions},
+          {"mean_spectrum", all.mean_spectrum},  {"fold_ids", all.fold_ids},
+          {"duplicates", all.duplicates},        {"notes", all.notes}};
+}
+
+nb::object select(nb::object settings, const nb::dict& arrays, const nb::dict& given) {
+  const Record named = to_value(given).record();
+  const Inputs inputs = to_inputs(arrays);
+  const SelectionOptions options{.methods = named.at("methods").as<Names>(),
+                                 .preprocess = named.at("preprocess").as<std::string>(),
+                                 .folds = named.at("folds").as<Index>(),
+                                 .max_components = named.at("max_components").as<Index>(),
+                                 .repeats = named.at("repeats").as<Index>()};
+  return to_python(Call(std::move(settings)).run([&](const Context& context) {
+    return record_of(select_wavelengths(context, inputs, options));
+  }));
+}
+
 template <class Model>
 nb::class_<Model> bind_model(nb::module_& module, const char* name) {
   return nb::class_<Model>(module, name)
@@ -98,6 +141,7 @@ nb::class_<Model> bind_model(nb::module_& module, const char* name) {
 }  // namespace
 
 void bind_searches(nb::module_& module) {
+  module.def("select_wavelengths", &select);
   bind_model<TransferredCalibration>(module, "TransferredCalibration")
       .def("predict", &predict<TransferredCalibration, &TransferredCalibration::predict>);
   bind_model<Calibration>(module, "Calibration")

@@ -11,6 +11,8 @@ from ._classification import ClassAssessment, Classification
 from ._native import DeviceError, __version__
 from ._registry import create, describe, load, methods
 from ._runtime import Device, devices, get_num_threads, set_num_threads
+from ._select_wavelengths import select_wavelengths
+from ._selection import Selection, Selections
 from ._transferred import TransferCandidate, TransferredCalibration
 from ._validation import (
     CrossValidation,
@@ -42,6 +44,8 @@ __all__ = [
     "PredictionStatistics",
     "ReadError",
     "Recipe",
+    "Selection",
+    "Selections",
     "Suspect",
     "TransferCandidate",
     "TransferredCalibration",
@@ -64,6 +68,7 @@ __all__ = [
     "read",
     "score_subsets",
     "select",
+    "select_wavelengths",
     "set_num_threads",
     "split",
     "trace",

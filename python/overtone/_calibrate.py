@@ -12,7 +12,7 @@ from ._calibration import Calibration
 from ._calibrations import Calibrations
 from ._call import Progress, Settings
 from ._classification import Classification
-from ._lines import alternatives, stated_axis
+from ._lines import alternatives, selector_line, stated_axis
 from ._measured import Measured, measured, row_names
 
 
@@ -25,6 +25,14 @@ def _labels(name: str, values: Any, count: int) -> list[str] | None:
     return labels
 
 
+def loop_options(folds: int | None, max_components: int, repeats: int) -> dict[str, int]:
+    return {
+        "folds": 0 if folds is None else _arrays.whole_number("folds", folds, 3),
+        "max_components": _arrays.whole_number("max_components", max_components, 1),
+        "repeats": _arrays.whole_number("repeats", repeats, 1),
+    }
+
+
 def calibrate(
     X: Any,
     y: Any,
@@ -34,6 +42,7 @@ def calibrate(
     device: str = "auto",
     *,
     preprocess: Any = None,
+    selector: Any = None,
     linear_only: bool = False,
     strategy: str = "blend",
     folds: int | None = None,
@@ -70,6 +79,9 @@ def calibrate(
         pipelines are weighed against each other. Among them may be "none"; "usual", which is the
         default set; and "wide", which adds detrending before SNV. Steps that learn are refitted in
         every fold, which takes longer.
+    selector : str or selector
+        Such as "cars" or "cars(n_iterations=30)". Each preprocessing is then also tried on the
+        channels that this keeps. It is refitted in every fold, which takes far longer.
     linear_only : bool
         Leave out kernel and local models, so that the model is its coefficients.
     strategy : "blend" or "best"
@@ -97,11 +109,10 @@ def calibrate(
     samples = {"ids": _labels("ids", ids, count), "groups": _labels("groups", groups, count)}
     options = {
         "preprocess": alternatives(preprocess),
+        "selector": "" if selector is None else selector_line(selector),
         "linear_only": bool(linear_only),
         "strategy": str(strategy),
-        "folds": 0 if folds is None else _arrays.whole_number("folds", folds, 3),
-        "max_components": _arrays.whole_number("max_components", max_components, 1),
-        "repeats": _arrays.whole_number("repeats", repeats, 1),
+        **loop_options(folds, max_components, repeats),
         "axis_unit": str(given.axis_unit),
         "signal": str(signal or ""),
     }

@@ -60,6 +60,11 @@ class Calibration(Searched, Quantitative):
         The kernel and local ones, best first.
     nonlinear_limit : str or None
         What the size of the set kept from being tried, or had approximated.
+    selector : str or None
+        The one that was asked for, by its full name.
+    selected : dict of arrays
+        For the `preprocessing` of each recipe that ends in that selector, where the channels lie
+        that it kept, as in `coefficient_axes`.
     linear_share : float
         The weight of the linear model, which is the blend of `recipes`.
     holds_spectra : bool
@@ -110,6 +115,11 @@ linear_only, max_components, random_state
             NonlinearRecipe(*(recipe[field.name] for field in fields(NonlinearRecipe)))
             for recipe in summary["nonlinear_recipes"]
         ]
+        self.selector: str | None = summary.get("selector")
+        self.selected: dict[str, Floats] = {
+            entry["preprocessing"]: entry["positions"]
+            for entry in (summary["selected"] if self.selector else ())
+        }
         self.holds_spectra: bool = stored["nonlinear"] is not None
         self.linear_share: float = (
             stored["nonlinear"]["linear_share"] if self.holds_spectra else 1.0

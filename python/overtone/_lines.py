@@ -48,6 +48,17 @@ def line_of(steps: Any) -> str:
     return str(core.line_of_steps(stored_steps(steps)))
 
 
+def selector_line(selector: Any) -> str:
+    """Its full name, and the parameters that are not at their defaults."""
+    if not isinstance(selector, str):
+        if isinstance(selector, type) or not hasattr(selector, "_new_step"):
+            raise TypeError(
+                f"a selector must be text or an instance from overtone.select; got {selector!r}"
+            )
+        selector = line_of(selector)
+    return str(core.line_of_selector(selector.encode(errors="replace").decode()))
+
+
 def alternatives(preprocess: Any) -> list[str]:
     """A line for each pipeline. A list of methods is one pipeline, and any other list several."""
     if preprocess is None:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _arrays
 from ._calibration import Calibration
+from ._selection import Selection, Selections
 
 __all__ = [
     "coefficients",
@@ -20,6 +21,7 @@ __all__ = [
     "influence",
     "loadings",
     "scores",
+    "selection",
 ]
 
 _MOST_CLASSES = 12
@@ -214,4 +216,36 @@ def control_chart(model: Any, X: Any, *, ax: Any = None) -> Any:
     ax.axhline(1, **_GUIDE)
     ax.locator_params(axis="x", integer=True)
     ax.legend()
+    return ax
+
+
+def selection(result: Selection | Selections, *, ax: Any = None) -> Any:
+    """How often the outer loop of `select_wavelengths` chose each channel.
+
+    One selector's shares are drawn over the mean spectrum, which is scaled to fit. Several get a
+    shaded row each, the best on top.
+    """
+    if not isinstance(result, Selection | Selections):
+        raise TypeError(f"this needs a result of select_wavelengths; got {type(result).__name__}")
+    best = result if isinstance(result, Selection) else result.best
+    placed = best.wavelengths is not None
+    order = np.argsort(best.positions, kind="stable")
+    x = best.positions[order] + (0 if placed else 1)
+    name, share = "Wavelength" if placed else "Channel", "Share of the folds that chose it"
+    if isinstance(result, Selections):
+        ax, rows = _axes(ax, name, ""), np.arange(len(result))
+        shares = [own.frequency[order] for own in result.values()]
+        edges = np.r_[x[0], (x[1:] + x[:-1]) / 2, x[-1]], np.r_[rows, len(rows)] - 0.5
+        mesh = ax.pcolormesh(*edges, shares, cmap="Blues", vmin=0, vmax=1)
+        ax.figure.colorbar(mesh, ax=ax, label=share)
+        ax.set_yticks(rows, [_text(method) for method in result], fontsize="small")
+        ax.set_ylim(len(rows) - 0.5, -0.5)
+        return ax
+    ax = _axes(ax, name, share)
+    spectrum, kept = best.mean_spectrum[order], x[best.support[order]]
+    ax.fill_between(x, best.frequency[order], step="mid", alpha=0.6, label=_text(best.method))
+    scaled = (spectrum - spectrum.min()) / (np.ptp(spectrum) or 1)
+    ax.plot(x, scaled, color="0.4", linewidth=1, label="Mean spectrum")
+    ax.plot(kept, np.full(len(kept), -0.04), "|", color="C1", label="Chosen on all the samples")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, fontsize="small")
     return ax

@@ -35,6 +35,54 @@ std::string_view short_name(std::string_view name) {
   return name;
 }
 
+std::string_view short_selector_name(std::string_view name) {
+  constexpr std::string_view kPrefix = "variable_select_";
+  return name.starts_with(kPrefix) ? name.substr(kPrefix.size())
+                                   : name.substr(0, name.rfind("_select"));
+}
+
+/// How many letters must be added, dropped, changed or swapped with a neighbour.
+Index edit_distance(std::string_view a, std::string_view b) {
+  std::vector<Indices> table(a.size() + 1, index_range(0, std::ssize(b) + 1));
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    table[i][0] = static_cast<Index>(i);
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      table[i][j] = std::min({table[i - 1][j] + 1, table[i][j - 1] + 1,
+                              table[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        table[i][j] = std::min(table[i][j], table[i - 2][j - 2] + 1);
+    }
+  }
+  return table.back().back();
+}
+
+/// Null if there is none. `wanted` is in lower case.
+const MethodInfo* find_selector(const std::string& wanted) {
+  for (const std::string& name : selectors()) {
+    const MethodInfo& info = method_info(name);
+    if (name == wanted || short_selector_name(name) == wanted || lower(info.class_name) == wanted)
+      return &info;
+  }
+  return nullptr;
+}
+
+const MethodInfo& selector_called(std::string_view word) {
+  if (const MethodInfo* info = find_selector(lower(word))) return *info;
+  const std::string typed = lower(quoted(word));
+  const std::string_view wanted = short_selector_name(typed);
+  Names all;
+  Names similar;
+  for (const std::string& name : selectors()) {
+    const std::string& own = all.emplace_back(short_selector_name(name));
+    if (edit_distance(own, wanted) <= (wanted.size() > 5 ? 2 : 1) ||
+        (wanted.size() > 2 && own.find(wanted) != std::string::npos))
+      similar.push_back(own);
+  }
+  refuse("there is no selector '", quoted(word), "'; ",
+         similar.empty() ? text("there are ", joined(all))
+                         : text("did you mean ", joined(similar), "?"));
+}
+
 template <class Number>
 std::optional<Number> number_in(std::string_view word) {
   if (word.starts_with('+')) word.remove_prefix(1);
@@ -80,11 +128,20 @@ class Reader {
     return steps;
   }
 
+  std::unique_ptr<Step> selector() {
+    std::unique_ptr<Step> one = with_parameters(selector_called(word("the name of a selector")));
+    if (!at_end()) expected("one selector alone (other steps go in preprocess)");
+    return one;
+  }
+
  private:
   std::unique_ptr<Step> step() {
     const std::string_view name = word("the name of a step");
     if (lower(name) == "none" || lower(name) == "raw") return nullptr;
-    const MethodInfo& info = method_called(name);
+    return with_parameters(method_called(name));
+  }
+
+  std::unique_ptr<Step> with_parameters(const MethodInfo& info) {
     Record given;
     for (const bool open = take('('); open && !take(')');) {
       const std::string parameter = parameter_name(info, given.names().empty());
@@ -220,9 +277,18 @@ const MethodInfo& method_called(std::string_view word) {
   for (const std::string& name : names) {
     if (lower(method_info(name).class_name) == wanted) return method_info(name);
   }
+  if (const MethodInfo* selector = find_selector(wanted)) return *selector;
   refuse("there is no method '", quoted(word), "'",
          similar.empty() ? "; 'overtone methods' lists them" : "; similar are ", joined(similar));
 }
+
+Names selectors() {
+  Names names = methods();
+  std::erase_if(names, [](const auto& name) { return method_info(name).kind != Kind::kSelector; });
+  return names;
+}
+
+std::unique_ptr<Step> parse_selector(std::string_view line) { return Reader(line).selector(); }
 
 Pipeline Pipeline::parse(std::string_view line) { return Reader(line).pipeline(); }
 

@@ -17,9 +17,7 @@ void check_width(const Branch& branch, Index width) {
 /// Where a branch's coefficients lie: on the model's axis, or else among its channels, counted from
 /// zero. Empty if its steps give something other than channels.
 Vector branch_axis(const Branch& branch, Span axis, Index channels) {
-  if (!axis.empty()) return branch.steps.output_axis(axis);
-  const Indices places = index_range(0, channels);
-  return branch.steps.output_axis(Vector(places.begin(), places.end()));
+  return branch.steps.output_axis(axis_or_places(axis, channels));
 }
 
 Matrix stored_coefficients(const Value& stored, Index responses) {

@@ -29,9 +29,13 @@ Record summarise_errors(const Search& search, Span y, Names& notes) {
   }
   const double expected = root_mean_square(own);
   const bool constant = std::ranges::min(y) == std::ranges::max(y);
+  const double mean_rmse = root_mean_square(baseline);
+  const double samples = search.samples().independent();
   const bool predictable =
-      !constant && beats_chance(expected * expected, std::pow(root_mean_square(baseline), 2),
-                                search.samples().independent());
+      !constant && (search.plan().selecting().empty()
+                        ? beats_chance(expected * expected, mean_rmse * mean_rmse, samples)
+                        : beats_chance_of_selection(expected, mean_rmse, samples,
+                                                    search.plan().preparations()[0].width()));
   if (constant) {
     notes.push_back(text("The response is constant, so it is predicted as ", y[0], "."));
   } else if (!predictable) {
@@ -42,7 +46,7 @@ Record summarise_errors(const Search& search, Span y, Names& notes) {
   return {{"expected_rmse", expected},
           {"linear_rmse", root_mean_square(linear)},
           {"plain_rmse", root_mean_square(plain)},
-          {"mean_rmse", root_mean_square(baseline)},
+          {"mean_rmse", mean_rmse},
           {"repeat_rmse", own},
           {"predictable", predictable}};
 }
@@ -58,6 +62,19 @@ void check_order(const Context& context, const Inputs& inputs, const Search& sea
         "sorted by the response, it may follow measuring order or batch",
         inputs.has("groups") ? ", beyond the groups given." : "; give the batches as groups."));
   }
+}
+
+/// The selector, and where the channels lie that it kept after each preprocessing.
+void describe_selector(const SearchPlan& plan, const CalibrationOptions& options, Span places,
+                       Record& summary) {
+  if (options.selector.empty()) return;
+  List selected;
+  for (const Preparation& preparation : plan.selecting()) {
+    selected.emplace_back(Record{{"preprocessing", preparation.steps().line()},
+                                 {"positions", preparation.steps().output_axis(places)}});
+  }
+  summary.set("selector", Pipeline().add(parse_selector(options.selector)).line());
+  summary.set("selected", selected);
 }
 
 }  // namespace
@@ -95,6 +112,8 @@ Calibration calibrate(const Context& context, const Inputs& inputs,
 
   summary.set("notes", notes);
   describe_search(context, search.plan(), options, search.recipes(), summary);
+  describe_selector(search.plan(), options, axis_or_places(inputs.wavelengths(), inputs.X().cols),
+                    summary);
   summary.set("reference", y);
   summary.set("held_out", folds.predictions());
   summary.set("plain_held_out", folds.plain_predictions());

@@ -109,4 +109,11 @@ OrderEffect order_effect(const Context& context, const Inputs& inputs, const Sea
           blocked > kMuchWorse * usual && blocked > usual + 3.5 * standard_deviation(random)};
 }
 
+bool beats_chance_of_selection(double rmse, double mean_rmse, double samples, Index channels) {
+  const double share = std::pow(rmse / mean_rmse, 2);
+  const double freedom = std::max(samples - 2, 1.0);
+  const double least = f_quantile(1 - 0.01 / static_cast<double>(channels), 1, freedom);
+  return beats_chance(share, 1, samples) && share < freedom / (freedom + least);
+}
+
 }  // namespace overtone

@@ -19,4 +19,8 @@ struct OrderEffect {
 };
 OrderEffect order_effect(const Context& context, const Inputs& inputs, const Search& search);
 
+/// `beats_chance`, with its one case in a hundred shared among the `channels` that selectors could
+/// pick. One that follows the response by chance does so in held-out samples of the same set too.
+bool beats_chance_of_selection(double rmse, double mean_rmse, double samples, Index channels);
+
 }  // namespace overtone

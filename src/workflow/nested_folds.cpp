@@ -84,14 +84,15 @@ Trial NestedFolds::try_regions(PlsBatch& batch, const std::vector<Region>& regio
 }
 
 Trial NestedFolds::try_regions(const Context& context, const Refitting& refitting,
-                               const Preparation& preparation, bool together) const {
+                               const Preparation& preparation, bool together,
+                               std::string_view task) const {
   const Index count = std::ssize(preparation.regions());
   const Index splits = pairs() + folds();
   const Index round = together ? context.thread_count() : 1;
   const Muted muted(context);
   std::optional<Trial> trial;
   for (Index done = 0; done < splits; done += round) {
-    context.progress("refitting", static_cast<double>(done) / static_cast<double>(splits));
+    context.progress(task, static_cast<double>(done) / static_cast<double>(splits));
     std::vector<std::vector<Matrix>> results(std::min(round, splits - done));
     parallel_for(context, std::ssize(results), [&](Index i) {
       results[i] = refitting.predict(muted.context(), plan_, done + i, preparation.regions(),
@@ -103,7 +104,7 @@ Trial NestedFolds::try_regions(const Context& context, const Refitting& refittin
         tally(*trial, r, s, results[s - done][r], preparation.inputs().y());
     }
   }
-  context.progress("refitting", 1);
+  context.progress(task, 1);
   return std::move(*trial);
 }
 

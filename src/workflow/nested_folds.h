@@ -38,7 +38,7 @@ class NestedFolds {
   Trial try_regions(PlsBatch& batch, const std::vector<Region>& regions) const;
   /// The same for steps that learn. `together` lets several splits run at once.
   Trial try_regions(const Context& context, const Refitting& refitting,
-                    const Preparation& preparation, bool together) const;
+                    const Preparation& preparation, bool together, std::string_view task) const;
   /// The same for one recipe, from its predictions on each split, with a column for each setting.
   Trial try_settings(std::span<const Matrix> curves, Span y) const;
   /// Blends them with the earlier ones, if they are candidates. The first recipe ever taken in is

@@ -5,6 +5,7 @@
 #include "core/checks.h"
 #include "core/muted.h"
 #include "overtone/error.h"
+#include "workflow/load_watch.h"
 
 namespace overtone {
 namespace {
@@ -30,19 +31,30 @@ Preparation::Preparation(const Context& context, Pipeline steps, bool own, Input
     : steps_(std::move(steps)), own_(own), inputs_(std::move(inputs)) {
   const Indices rows = index_range(0, own ? 1 : inputs_.X().rows);
   Origins origins = originals(rows);
-  width_ = steps_.fit_transform(context, {inputs_, rows}, origins).view().X().cols;
+  const LoadWatch watch(context);
+  OwnedInputs training = steps_.fit_transform(watch.context(), {inputs_, rows}, origins);
+  fills_machine_ = watch.fills_machine();
+  width_ = training.view().X().cols;
+  const auto kind_of = [](const std::unique_ptr<Step>& step) { return step->info().kind; };
+  if (std::ranges::count(steps_.steps(), Kind::kSelector, kind_of) > 0)
+    selected_ = std::move(training);
   std::vector<bool> kept(rows.size(), false);
   for (const Origin origin : origins) kept[origin.row] = kept[origin.row] || !origin.copy;
   std::ranges::copy_if(rows, std::back_inserter(left_out_), [&](Index i) { return !kept[i]; });
 
   axis_ = steps_.output_axis(axis);
-  const Indices places = index_range(0, inputs_.X().cols);
-  const bool channels = !steps_.output_axis(Vector(places.begin(), places.end())).empty();
+  const bool channels = !steps_.output_axis(axis_or_places({}, inputs_.X().cols)).empty();
   regions_ = list_regions(width_);
   if (!with_regions || !channels) regions_.resize(1);
 
   LinearModel probe{Vector(width_, 0.0)};
   start_ = steps_.part(0, steps_.fold_into(probe));
+}
+
+OwnedInputs Preparation::training_set(const Context& context) const {
+  const Indices rows = index_range(0, (selected_ ? selected_->view() : inputs_).X().rows);
+  if (selected_) return {selected_->view(), rows};
+  return steps_.fresh_copy().fit_transform(Muted(context).context(), {inputs_, rows});
 }
 
 bool Preparation::suits_local_models() const {
@@ -70,6 +82,12 @@ LinearModel Preparation::fold_back(const PlsFit& fit, Index components, Region r
   for (Index i = steps_.size(); i > start_.size(); --i)
     model = *fold(*steps_.steps()[i - 1], model);
   return model;
+}
+
+Vector axis_or_places(Span axis, Index channels) {
+  if (!axis.empty()) return {axis.begin(), axis.end()};
+  const Indices places = index_range(0, channels);
+  return {places.begin(), places.end()};
 }
 
 Names own_preprocessing(Index channels, bool resample, bool wide) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "workflow/refitting.h"
 
 namespace overtone {
@@ -19,6 +21,10 @@ class Preparation {
   const Vector& axis() const { return axis_; }
   /// Local models cost the most, so of the search's own steps only a few lead to them.
   bool suits_local_models() const;
+  /// Whether one fit of the steps leaves no room for another beside it.
+  bool fills_machine() const { return fills_machine_; }
+  /// What the steps made of all the samples as they learned from them.
+  OwnedInputs training_set(const Context& context) const;
   /// The rows that its filters drop.
   const Indices& left_out() const { return left_out_; }
   /// The whole axis comes first.
@@ -37,12 +43,18 @@ class Preparation {
   Pipeline steps_;
   bool own_;
   Inputs inputs_;
+  /// Kept, since a selector's second search is costly, and on another device may end elsewhere.
+  std::optional<OwnedInputs> selected_;
+  bool fills_machine_ = false;
   Index width_ = 0;
   Vector axis_;
   Indices left_out_;
   std::vector<Region> regions_;
   Pipeline start_;
 };
+
+/// The axis, or else the channels counted from zero.
+Vector axis_or_places(Span axis, Index channels);
 
 /// The search's own lines. With `resample`, derivatives are taken on an even axis.
 Names own_preprocessing(Index channels, bool resample, bool wide);

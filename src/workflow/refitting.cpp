@@ -5,10 +5,12 @@
 #include "core/checks.h"
 #include "core/renumbered.h"
 #include "engine/rows.h"
-#include "overtone/error.h"
 
 namespace overtone {
-namespace {
+
+void refuse_in_fold(Index rows, const InvalidInput& error) {
+  refuse("in a fold of ", rows, " training samples: ", error.what());
+}
 
 Matrix prediction_curves(const Context& context, const PlsFit& fit, MatrixView x) {
   const Matrix scores = project(context, x, fit.x_mean, fit.rotations);
@@ -24,8 +26,6 @@ Matrix prediction_curves(const Context& context, const PlsFit& fit, MatrixView x
   return curves;
 }
 
-}  // namespace
-
 Refitting::Refitting(const Context& context, const Inputs& inputs, const Pipeline& steps,
                      PlsProblem settings)
     : inputs_(steps.part(0, steps.fixed_steps())
@@ -33,32 +33,35 @@ Refitting::Refitting(const Context& context, const Inputs& inputs, const Pipelin
       learning_(steps.part(steps.fixed_steps(), steps.size())),
       settings_(std::move(settings)) {}
 
-std::vector<Matrix> Refitting::predict(const Context& context, const FoldPlan& plan, Index split,
-                                       const std::vector<Region>& regions, Index width,
-                                       Index* components_found) const {
+PreparedSplit Refitting::prepare(const Context& context, const FoldPlan& plan, Index split) const {
   const Inputs all = inputs_.view();
   Pipeline steps = learning_.fresh_copy();
   const Indices train_rows = plan.train_rows(split);
   const Indices test_rows = plan.test_rows(split);
   Origins trained = originals(train_rows);
   const Origins held_out = originals(test_rows);
-  std::optional<OwnedInputs> training;
-  Matrix tested;
   try {
-    training = steps.fit_transform(context, {all, train_rows}, trained);
-    tested = Renumbered(context, held_out).run([&](const Context& own) {
+    OwnedInputs training = steps.fit_transform(context, {all, train_rows}, trained);
+    Matrix tested = Renumbered(context, held_out).run([&](const Context& own) {
       return steps.transform(own, take_rows(all.X(), test_rows));
     });
+    return {std::move(steps), std::move(training), std::move(trained), std::move(tested)};
   } catch (const InvalidInput& error) {
-    refuse("in a fold of ", train_rows.size(), " training samples: ", error.what());
+    refuse_in_fold(std::ssize(train_rows), error);
   }
+}
 
+std::vector<Matrix> Refitting::predict(const Context& context, const FoldPlan& plan, Index split,
+                                       const std::vector<Region>& regions, Index width,
+                                       Index* components_found) const {
+  const PreparedSplit prepared = prepare(context, plan, split);
+  const Matrix& tested = prepared.tested;
   std::vector<Region> own;
   for (const Region& region : regions) {
     const Index first = region.first * tested.cols() / width;
     own.push_back({first, std::max(first + 1, region.last * tested.cols() / width)});
   }
-  const std::vector<PlsFit> fits = fit_regions(context, training->view(), settings_, own);
+  const std::vector<PlsFit> fits = fit_regions(context, prepared.training.view(), settings_, own);
   if (components_found != nullptr) *components_found = fits[0].components;
   std::vector<Matrix> out;
   for (std::size_t r = 0; r < own.size(); ++r) {

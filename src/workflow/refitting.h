@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/pls_batch.h"
+#include "overtone/error.h"
 #include "overtone/pipeline.h"
 
 namespace overtone {
@@ -11,6 +12,14 @@ struct Region {
   Index last;
 };
 
+/// Steps fitted to a split's training rows, and what they make of those and of its test rows.
+struct PreparedSplit {
+  Pipeline steps;
+  OwnedInputs training;
+  Origins origins;
+  Matrix tested;
+};
+
 /// PLS after steps that learn, which gives every split its own spectra.
 class Refitting {
  public:
@@ -18,6 +27,8 @@ class Refitting {
   Refitting(const Context& context, const Inputs& inputs, const Pipeline& steps,
             PlsProblem settings);
 
+  /// Its steps are those from the first that learns.
+  PreparedSplit prepare(const Context& context, const FoldPlan& plan, Index split) const;
   /// Fits the steps, and then PLS on each region, to a split's training rows. Returns each
   /// region's predictions: a row for each test row, with responses x (A + 1) columns. Regions are
   /// of `width` channels, and keep their share of the axis if the steps leave another number.
@@ -30,6 +41,12 @@ class Refitting {
   Pipeline learning_;
   PlsProblem settings_;
 };
+
+/// Says that the refusal was of a fold with so many training rows, not of all the samples.
+[[noreturn]] void refuse_in_fold(Index rows, const InvalidInput& error);
+
+/// A row for each spectrum, with responses x (A + 1) predictions, from zero components up.
+Matrix prediction_curves(const Context& context, const PlsFit& fit, MatrixView x);
 
 /// A model for each region, on all the rows of `training`.
 std::vector<PlsFit> fit_regions(const Context& context, const Inputs& training, PlsProblem settings,

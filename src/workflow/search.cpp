@@ -129,14 +129,17 @@ std::vector<Trial> Search::try_learning(const Context& context, Index number) {
   const PlsProblem settings{.components = most_components(), .tolerance = kSearchTolerance};
   const Muted muted(context);
   const Refitting refitting(muted.context(), inputs, preparation.steps(), settings);
+  const bool together = runs_side_by_side(context, inputs.X()) && !preparation.fills_machine();
+  const Index selecting = std::ssize(plan_.selecting());
+  const Index place = number + 1 + selecting - std::ssize(plan_.preparations());
+  const std::string task =
+      place > 0 ? text("selecting (", place, " of ", selecting, ")") : "refitting";
   std::vector<Trial> trials;
-  for (const NestedFolds& repeat : repeats_) {
-    trials.push_back(repeat.try_regions(context, refitting, preparation,
-                                        runs_side_by_side(context, inputs.X())));
-  }
+  trials.reserve(repeats_.size());
+  for (const NestedFolds& repeat : repeats_)
+    trials.push_back(repeat.try_regions(context, refitting, preparation, together, task));
 
-  const OwnedInputs training = preparation.steps().fresh_copy().fit_transform(
-      muted.context(), {inputs, index_range(0, inputs.X().rows)});
+  const OwnedInputs training = preparation.training_set(context);
   const std::vector<PlsFit> fits =
       fit_regions(context, training.view(), settings, preparation.regions());
   for (Index r = 0; r < std::ssize(fits); ++r) {

@@ -5,6 +5,7 @@
 
 #include "core/axis.h"
 #include "core/checks.h"
+#include "core/muted.h"
 #include "core/parallel.h"
 #include "overtone/error.h"
 #include "workflow/nested_folds.h"
@@ -21,10 +22,14 @@ constexpr Index kUsualFolds = 10;
 /// Below this many samples, choosing among regions fits noise more often than it helps.
 constexpr double kSmallSet = 30;
 
+bool takes_groups(const std::unique_ptr<Step>& step) {
+  return std::ranges::count(step->info().inputs, "groups", &InputInfo::name) > 0;
+}
+
 }  // namespace
 
-void check_request(const Context& context, const Inputs& inputs,
-                   const CalibrationOptions& options) {
+void check_request(const Context& context, const Inputs& inputs, const CalibrationOptions& options,
+                   const char* work) {
   require(options.strategy == "blend" || options.strategy == "best",
           "strategy must be one of blend, best; got '", options.strategy, "'");
   require(options.folds == 0 || (options.folds >= 3 && options.folds <= kMostFolds),
@@ -35,9 +40,10 @@ void check_request(const Context& context, const Inputs& inputs,
           kMostRepeats, "; got ", options.repeats);
   require(std::ssize(options.preprocess) <= kMostLines, "preprocess may have at most ", kMostLines,
           " lines; got ", options.preprocess.size());
-  require(inputs.y().cols == 1, "calibration takes one response; y has ", inputs.y().cols,
-          " columns");
-  require(!inputs.has("sample_weight"), "calibration does not take sample weights");
+  require(inputs.y().cols == 1, work, " takes one response; y has ", inputs.y().cols, " columns");
+  require(!inputs.has("sample_weight"), work, " does not take sample weights");
+  require(options.selector.empty() || inputs.classes.empty(),
+          "a selector needs numbers for y, but y holds classes");
   check_inputs(context, inputs, true);
 }
 
@@ -45,51 +51,59 @@ bool runs_side_by_side(const Context& context, MatrixView x) {
   return x.size() <= Index{1} << 19 && context.device != Device::kCuda;
 }
 
-SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
-                       const CalibrationOptions& options)
-    : samples_(context, inputs),
-      components_(std::min(options.max_components, inputs.X().cols)),
-      power_(options.strategy == "best" ? INFINITY : kBlendPower),
-      linear_part_(options.linear_only ? 1 : 0.4) {
-  plan_folds(context.seed, options);
-  list_preparations(context, inputs,
-                    options.preprocess.empty() ? Names{"usual"} : options.preprocess);
-}
-
-bool SearchPlan::is_small() const {
-  return samples_.independent() < kSmallSet || samples_.units().count() < kUsualFolds;
-}
-
-void SearchPlan::plan_folds(std::uint64_t seed, const CalibrationOptions& options) {
-  const Units& units = samples_.units();
-  const Index n = std::ssize(units.of_row);
-  require(n - samples_.copies() >= kFewestSamples, "calibration needs at least ", kFewestSamples,
-          " different samples; got ", n - samples_.copies());
-  require(units.count() >= kFewestUnits, "calibration needs at least ", kFewestUnits,
-          " groups; got ", units.count());
+OuterFolds::OuterFolds(const Context& context, const Inputs& inputs,
+                       const CalibrationOptions& options, const char* work)
+    : samples(context, inputs), components(std::min(options.max_components, inputs.X().cols)) {
+  const Units& units = samples.units();
+  const Index different = inputs.X().rows - samples.copies();
+  require(different >= kFewestSamples, work, " needs at least ", kFewestSamples,
+          " different samples; got ", different);
+  require(units.count() >= kFewestUnits, work, " needs at least ", kFewestUnits, " groups; got ",
+          units.count());
   const Index folds = settle_fold_count(options.folds, kUsualFolds, units.count(), units.name);
 
-  const Index wanted = components_;
+  const Index wanted = components;
   for (Index repeat = 0; repeat < options.repeats; ++repeat) {
-    fold_ids_.push_back(samples_.stratified(folds, seed + (repeat << 32)));
-    const FoldPlan plan = nested_plan(fold_ids_.back());
+    ids.push_back(samples.stratified(folds, context.seed + (repeat << 32)));
+    const FoldPlan plan = nested_plan(ids.back());
     for (Index s = 0; s < plan.size(); ++s)
-      components_ = std::clamp<Index>(plan.train_count(s) - 1, 1, components_);
+      components = std::clamp<Index>(plan.train_count(s) - 1, 1, components);
   }
-  if (const auto parted = samples_.parted_copy()) {
-    notes_.push_back(
-        text(samples_.copies(), " spectra are exact copies of one in another group, such as rows ",
+  if (const auto parted = samples.parted_copy()) {
+    notes.push_back(
+        text(samples.copies(), " spectra are exact copies of one in another group, such as rows ",
              parted->first + 1, " and ", parted->second + 1,
              " (counting from 1). They make the expected error too small; remove them."));
   }
   if (is_small()) {
-    notes_.push_back(text("With only ", units.count(),
-                          units.count() < n - samples_.copies() ? " groups" : " samples",
-                          " the error estimate is rough. The search was shrunk to the whole axis, ",
-                          folds, " folds and at most ", components_, " components."));
-  } else if (components_ < wanted) {
-    notes_.push_back(text("The folds are large enough for at most ", components_, " components."));
+    notes.push_back(text("With only ", units.count(),
+                         units.count() < different ? " groups" : " samples",
+                         " the error estimate is rough."));
+  } else if (components < wanted) {
+    notes.push_back(text("The folds are large enough for at most ", components, " components."));
   }
+}
+
+bool OuterFolds::is_small() const {
+  return samples.independent() < kSmallSet || samples.units().count() < kUsualFolds;
+}
+
+SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
+                       const CalibrationOptions& options)
+    : folds_(context, inputs, options, "calibration"),
+      power_(options.strategy == "best" ? INFINITY : kBlendPower),
+      linear_part_(options.linear_only        ? 1
+                   : options.selector.empty() ? 0.4
+                                              : 0.9),
+      notes_(folds_.notes) {
+  if (is_small()) {
+    notes_.back() += text(" The search was shrunk to the whole axis, ", code_count(folds_.ids[0]),
+                          " folds and at most ", folds_.components, " components.");
+  }
+  list_preparations(context, inputs,
+                    options.preprocess.empty() ? Names{"usual"} : options.preprocess);
+  first_selecting_ = std::ssize(preparations_);
+  if (!options.selector.empty()) add_selecting(context, inputs, options.selector);
 }
 
 Names SearchPlan::own_lines(const Inputs& inputs, bool wide, Inputs& seen) {
@@ -136,12 +150,30 @@ void SearchPlan::list_preparations(const Context& context, const Inputs& inputs,
   }
 }
 
+void SearchPlan::add_selecting(const Context& context, const Inputs& inputs,
+                               const std::string& selector) {
+  const Units& units = samples().units();
+  if (units.count() < inputs.X().rows) units_.assign(units.of_row.begin(), units.of_row.end());
+  const Muted muted(context);
+  for (Index i = plain_is_candidate_ ? 0 : 1; i < first_selecting_; ++i) {
+    Pipeline steps = preparations_[i].steps().fresh_copy();
+    Inputs seen = preparations_[i].inputs();
+    // Copies of a spectrum stay together in the selector's own folds too, unless the groups mean
+    // something to an earlier step.
+    if (std::ranges::none_of(steps.steps(), takes_groups)) seen.set("groups", units_);
+    steps.add(parse_selector(selector));
+    // The selector's warnings are given once.
+    preparations_.emplace_back(selecting().empty() ? context : muted.context(), std::move(steps),
+                               false, seen, inputs.wavelengths(), false);
+  }
+}
+
 void SearchPlan::try_all(const Context& context, const std::function<void(Index, Matrix&)>& attempt,
                          const std::function<void(Index)>& take_in) const {
   const Index total = std::ssize(preparations_);
   const Index threads = context.thread_count();
   const bool together =
-      runs_side_by_side(context, preparations_[0].inputs().X()) && fold_ids_.size() <= 5;
+      runs_side_by_side(context, preparations_[0].inputs().X()) && folds_.ids.size() <= 5;
   const auto learns = [](const Preparation& preparation) { return preparation.steps().learns(); };
   std::vector<Matrix> buffers(total);
   // Progress is only reported between rounds.
@@ -161,29 +193,30 @@ PlsProblem SearchPlan::problem(const Preparation& preparation, MatrixView x,
   return {.x = x,
           .y = preparation.inputs().y(),
           .plan = folds,
-          .components = components_,
+          .components = folds_.components,
           .responses = preparation.inputs().y().cols,
           .tolerance = kSearchTolerance,
           .expected_variants = std::ssize(preparation.regions()),
-          .expected_problems = std::ssize(preparations_) * std::ssize(fold_ids_)};
+          .expected_problems = std::ssize(preparations_) * std::ssize(folds_.ids)};
 }
 
 std::pair<Domain, Distances> SearchPlan::domain(const Context& context, Index components) const {
   const Inputs& inputs = preparations_[0].inputs();
-  std::vector<Split> splits(code_count(fold_ids_[0]) + 1);
+  std::vector<Split> splits(code_count(folds_.ids[0]) + 1);
   for (Index fold = 0; fold + 1 < std::ssize(splits); ++fold) splits[fold].held_out = {fold};
   const std::vector<PlsFit> models =
       fit_pls(context, {.x = inputs.X(),
                         .y = inputs.y(),
-                        .plan = FoldPlan::from_ids(fold_ids_[0], std::move(splits)),
-                        .components = components_,
+                        .plan = FoldPlan::from_ids(folds_.ids[0], std::move(splits)),
+                        .components = folds_.components,
                         .responses = inputs.y().cols,
                         .tolerance = kSearchTolerance});
   const Index count = std::max<Index>(components, 3);
   const Distances held_out =
-      pooled_distances(context, inputs.X(), FoldPlan::from_ids(fold_ids_[0]),
+      pooled_distances(context, inputs.X(), FoldPlan::from_ids(folds_.ids[0]),
                        [&](Index fold) { return LatentSpace::of(models[fold], count); });
-  return {Domain(LatentSpace::of(models.back(), count), held_out, samples_.units()), held_out};
+  return {Domain(LatentSpace::of(models.back(), count), held_out, folds_.samples.units()),
+          held_out};
 }
 
 }  // namespace overtone

@@ -13,11 +13,27 @@ namespace overtone {
 /// narrow regions a second fit.
 inline constexpr double kSearchTolerance = 1e-5;
 
-/// Refuses options out of range, and inputs that no search takes.
-void check_request(const Context& context, const Inputs& inputs, const CalibrationOptions& options);
+/// Refuses options out of range, and inputs that no search takes. `work` names it in messages.
+void check_request(const Context& context, const Inputs& inputs, const CalibrationOptions& options,
+                   const char* work = "calibration");
 
 /// The fits of a small set are too brief to share among threads, and need little memory each.
 bool runs_side_by_side(const Context& context, MatrixView x);
+
+/// The folds of an outer loop, whose other folds serve as each one's inner loop.
+struct OuterFolds {
+  OuterFolds(const Context& context, const Inputs& inputs, const CalibrationOptions& options,
+             const char* work);
+  /// Too small for a firm estimate of the error. The last note then says so.
+  bool is_small() const;
+
+  SampleFolds samples;
+  /// For each repeat.
+  std::vector<Indices> ids;
+  /// The most that every inner fit can have.
+  Index components;
+  Names notes;
+};
 
 /// What a search tries and on which folds, whether it is for a number or for classes.
 class SearchPlan {
@@ -27,17 +43,21 @@ class SearchPlan {
   SearchPlan(const SearchPlan&) = delete;
   SearchPlan& operator=(const SearchPlan&) = delete;
 
-  const SampleFolds& samples() const { return samples_; }
+  const SampleFolds& samples() const { return folds_.samples; }
   /// For each repeat.
-  const std::vector<Indices>& fold_ids() const { return fold_ids_; }
+  const std::vector<Indices>& fold_ids() const { return folds_.ids; }
   /// The first does nothing, even if it is only there for comparison.
   const std::vector<Preparation>& preparations() const { return preparations_; }
   bool plain_is_candidate() const { return plain_is_candidate_; }
+  /// The last of the preparations: each of the others, with the selector after it.
+  std::span<const Preparation> selecting() const {
+    return std::span(preparations_).subspan(first_selecting_);
+  }
   /// Too small to choose among regions or non-linear models without fitting noise.
-  bool is_small() const;
+  bool is_small() const { return folds_.is_small(); }
   /// The share of the progress that `try_all` reports.
   double linear_part() const { return linear_part_; }
-  Index most_components() const { return components_; }
+  Index most_components() const { return folds_.components; }
   /// For `blend_weight` of squared errors.
   double power() const { return power_; }
   /// Where the search has to depart from what was asked, or from its usual course.
@@ -55,16 +75,17 @@ class SearchPlan {
   std::pair<Domain, Distances> domain(const Context& context, Index components) const;
 
  private:
-  void plan_folds(std::uint64_t seed, const CalibrationOptions& options);
   /// Adds to `seen` the axis, if those lines should have it.
   Names own_lines(const Inputs& inputs, bool wide, Inputs& seen);
   void list_preparations(const Context& context, const Inputs& inputs, Names given);
+  void add_selecting(const Context& context, const Inputs& inputs, const std::string& selector);
 
-  SampleFolds samples_;
-  std::vector<Indices> fold_ids_;
+  OuterFolds folds_;
+  /// The groups that a selector is given.
+  Vector units_;
   std::vector<Preparation> preparations_;
+  Index first_selecting_ = 0;
   bool plain_is_candidate_ = true;
-  Index components_ = 0;
   double power_ = 0;
   double linear_part_ = 1;
   Names notes_;

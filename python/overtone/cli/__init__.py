@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .._native import __version__
-from . import _calibrate, _demo, _listings, _predict, _preprocess, _transfer
+from . import _calibrate, _demo, _listings, _predict, _preprocess, _select, _transfer
 from ._console import cause, remark
 
 __all__ = ["main"]
@@ -36,7 +36,7 @@ def _parser() -> argparse.ArgumentParser:
         # An abbreviation that works today would break when a later option shares its start.
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
-    for module in (_demo, _calibrate, _predict, _transfer, _preprocess, _listings):
+    for module in (_demo, _calibrate, _predict, _select, _transfer, _preprocess, _listings):
         module.register(add_command)
     return parser
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import overtone as ot
 
-from .._lines import alternatives
+from .._lines import alternatives, selector_line
 from ._job import run_job
-from ._options import AddCommand, add_outputs, add_reading, add_running, add_signal, whole
+from ._options import AddCommand, add_outer_loop, add_outputs, add_reading, add_running, add_signal
 from ._samples import Samples, holds_classes, read_table, samples_of
 
 
@@ -38,6 +38,11 @@ def register(add_command: AddCommand) -> None:
         help="such as 'snv | detrend'; 'usual' (the default) and 'wide' are the search's own sets; "
         "give it several times to weigh several",
     )
+    add(
+        "--selector",
+        metavar="NAME",
+        help="also try each preprocessing on the channels that this selector keeps, such as 'cars'",
+    )
     add("--linear-only", action="store_true", help="try no kernel or local models")
     add(
         "--strategy",
@@ -45,16 +50,14 @@ def register(add_command: AddCommand) -> None:
         default="blend",
         help="weigh every recipe by its error, or keep the best one (default: blend)",
     )
-    add("--folds", type=whole(3), metavar="N", help="of the outer loop (default: 10, or fewer)")
-    add("--repeats", type=whole(1), default=1, metavar="N", help="deal the folds N times")
-    add("--max-components", type=whole(1), default=20, metavar="N", help="default: 20")
-    add("--seed", type=whole(0), default=0, metavar="N", help="for dealing the folds (default: 0)")
+    add_outer_loop(add)
     add_running(parser)
     add_reading(parser)
 
 
 def _run(args: argparse.Namespace) -> None:
     lines = alternatives(args.preprocess)
+    selector = None if args.selector is None else selector_line(args.selector)
     data = read_table(args.file, args)
     groups = None if args.group is None else data.labels(args.group)
     own = [
@@ -63,6 +66,8 @@ def _run(args: argparse.Namespace) -> None:
     ]
     if len({samples.target for samples in own}) < len(own):
         raise ValueError(f"a --target is given twice: {', '.join(args.target)}")
+    if selector and (labelled := [samples.target for samples in own if samples.classes]):
+        raise ValueError(f"--selector needs numbers for a target, but {labelled[0]} holds classes")
     tests: list[Samples | None] = [None] * len(own)
     if args.test is not None:
         data, groups = read_table(args.test, args), None
@@ -81,6 +86,7 @@ def _run(args: argparse.Namespace) -> None:
         list(zip(own, tests, strict=True)),
         resample=args.resample,
         preprocess=lines or None,
+        selector=selector,
         linear_only=args.linear_only,
         strategy=args.strategy,
         folds=args.folds,

@@ -1,7 +1,6 @@
 """Calibrations from checked samples to files, as `calibrate` and `demo` run it."""
 
 import argparse
-import hashlib
 import warnings
 from contextlib import nullcontext
 from dataclasses import replace
@@ -20,17 +19,9 @@ from ..report._staging import staged
 from . import _summary
 from ._console import say, write_json
 from ._outputs import plan_outputs
-from ._samples import Samples, blaming
+from ._samples import Samples, blaming, checksums_of
 
 _MOST_CODES = 10
-
-
-def _sha256(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
 
 
 def _check_test(own: Samples, test: Samples, resample: bool) -> None:
@@ -120,15 +111,15 @@ def run_job(
     for own, test in targets:
         if test:
             _check_test(own, test, resample)
-    # A pipe cannot be read a second time.
-    checksums = {path: _sha256(path) for path in dict.fromkeys(inputs) if path.is_file()}
+    checksums = checksums_of(inputs)
 
     findings: list[AnyFindings] = []
     documents, lines = [], []
     for own, test in targets:
         notes = _notes(own, test)
         if not args.json:
-            say(*_summary.opening(own, test, notes, named=len(targets) > 1))
+            work = f"Calibrating {own.target}" if len(targets) > 1 else "Calibrating"
+            say(*_summary.opening(work, own, test, notes))
         found, calls = _search(args, own, test, resample, unit, search)
         findings.append(replace(found, notes=[*found.notes, *notes]))
         documents.append(_summary.document(found, own, test, checksums, calls) | {"notes": notes})

@@ -28,14 +28,27 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document instead")
 
 
-def add_outputs(parser: argparse.ArgumentParser, folder: str) -> None:
+def add_outputs(parser: argparse.ArgumentParser, folder: str, first: str = "the model") -> None:
     parser.add_argument(
         "--out",
         metavar="DIR",
         default=folder,
-        help="folder for the model and the report (default: %(default)s)",
+        help=f"folder for {first} and the report (default: %(default)s)",
     )
     add_json(parser)
+
+
+def add_outer_loop(add: Callable[..., object]) -> None:
+    add("--folds", type=whole(3), metavar="N", help="of the outer loop (default: 10, or fewer)")
+    add("--repeats", type=whole(1), default=1, metavar="N", help="deal the folds N times")
+    add("--max-components", type=whole(1), default=20, metavar="N", help="default: 20")
+    add(
+        "--seed",
+        type=whole(0),
+        default=0,
+        metavar="N",
+        help="for folds and random steps (default: 0)",
+    )
 
 
 def add_running(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""Where a calibration's files go."""
+"""Where a command's files go."""
 
 import os
 import re
@@ -15,9 +15,11 @@ def _stem(target: str) -> str:
     return f"_{stem}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", stem) else stem
 
 
-def plan_outputs(folder: Path, target: str, inputs: Sequence[Path]) -> tuple[Path, Path]:
-    """The model's path and the report's, once it is known that they can be written."""
-    paths = folder / f"{_stem(target)}.ovt", folder / f"{_stem(target)}.html"
+def plan_outputs(
+    folder: Path, target: str, inputs: Sequence[Path], endings: Sequence[str] = (".ovt", ".html")
+) -> list[Path]:
+    """A path for each ending, once it is known that they can be written."""
+    paths = [folder / f"{_stem(target)}{ending}" for ending in endings]
     check_writable(paths, inputs)
     return paths
 

@@ -1,8 +1,9 @@
 """The rows of a table that a command works on."""
 
 import argparse
+import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import compress
@@ -16,6 +17,7 @@ import overtone as ot
 
 from .._arrays import Flags, Floats
 from .._targets import holds_labels, present
+from ..report._wording import counted
 from ._console import in_flags
 
 if TYPE_CHECKING:
@@ -45,6 +47,34 @@ class Samples:
     @property
     def classes(self) -> bool:
         return self.y.dtype.kind == "U"
+
+    @property
+    def description(self) -> str:
+        return f"{counted(len(self.ids), 'sample')} of {self.path.name}: {self.axis}"
+
+    def source(self, checksums: Mapping[Path, str]) -> dict[str, Any]:
+        """Where they came from, for a JSON document."""
+        return {
+            "file": str(self.path),
+            "sha256": checksums.get(self.path),
+            "n_samples": len(self.ids),
+            "n_channels": self.X.shape[1],
+            "axis": self.axis,
+            "rows_without_target": self.without_target,
+        }
+
+
+def _sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def checksums_of(paths: Sequence[Path]) -> dict[Path, str]:
+    # A pipe cannot be read a second time.
+    return {path: _sha256(path) for path in dict.fromkeys(paths) if path.is_file()}
 
 
 def read_table(path: str, args: argparse.Namespace) -> "Dataset":

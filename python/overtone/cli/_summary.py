@@ -20,15 +20,12 @@ _MOST_SUSPECTS = 10
 Calls = Sequence[ot.KernelCall] | None
 
 
-def opening(own: Samples, test: Samples | None, notes: Sequence[str], named: bool) -> list[str]:
-    def described(samples: Samples) -> str:
-        return f"{counted(len(samples.ids), 'sample')} of {samples.path.name}: {samples.axis}"
-
-    lines = [f"Calibrating{f' {own.target}' * named} on {described(own)}"]
+def opening(work: str, own: Samples, test: Samples | None, notes: Sequence[str]) -> list[str]:
+    lines = [f"{work} on {own.description}"]
     if own.groups:
         lines.append(f"Keeping each of {counted(len(set(own.groups)), 'group')} together")
     if test:
-        lines.append(f"Testing on {described(test)}")
+        lines.append(f"Testing on {test.description}")
     return lines + [f"Note: {note}" for note in notes]
 
 
@@ -59,7 +56,7 @@ def closing(found: AnyFindings, calls: Calls) -> list[str]:
     model = found.calibration
     figures = _figures(found) if isinstance(found, Findings) else class_figures(found)
     lines = ["", f"{found.verdict}.", *figures, "", f"The model is {found.choice}."]
-    lines += found.nonlinearity if isinstance(found, Findings) else []
+    lines += [*found.selection, *found.nonlinearity] if isinstance(found, Findings) else []
     lines += [f"Warning: {warning}" for warning in found.warnings]
     if len(model.left_out):
         lines.append(found.filtering)
@@ -76,7 +73,7 @@ def _document(found: Findings) -> tuple[dict[str, Any], dict[str, Any]]:
     """The model's figures, and the test set's."""
     model, test = found.calibration, found.test
     names = ["expected_rmse", "linear_rmse", "plain_rmse", "mean_rmse", "repeat_rmse"]
-    names += ["linear_share", "holds_spectra", "nonlinear_limit"]
+    names += ["linear_share", "holds_spectra", "nonlinear_limit", "selector", "selected"]
     own = {name: getattr(model, name) for name in names} | {
         "interval_half_width": found.half_width,
         "outer_loop": asdict(ot.prediction_statistics(model.reference, model.held_out)),
@@ -98,25 +95,14 @@ def document(
 ) -> dict[str, Any]:
     model = found.calibration
     figures, tested = _document(found) if isinstance(found, Findings) else class_document(found)
-
-    def source(samples: Samples) -> dict[str, Any]:
-        return {
-            "file": str(samples.path),
-            "sha256": checksums.get(samples.path),
-            "n_samples": len(samples.ids),
-            "n_channels": samples.X.shape[1],
-            "axis": samples.axis,
-            "rows_without_target": samples.without_target,
-        }
-
     return {
         "version": ot.__version__,
         "target": own.target,
-        "data": source(own),
+        "data": own.source(checksums),
         "predictable": model.predictable,
         "verdict": f"{found.verdict}.",
         **figures,
-        "test": source(test) | tested if test else None,
+        "test": test.source(checksums) | tested if test else None,
         "warnings": found.warnings,
         "suspects": [
             {"id": entry.id, "line": own.lines[entry.row], "reason": entry.reason}

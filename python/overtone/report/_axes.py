@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from .._arrays import Floats
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_LONGEST_NAME = 12
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,27 @@ def square_root(title: str, *series: ArrayLike) -> Axis:
     return Axis(title, 0, end, [(v, f"{v / 10.0**power:g}") for v in rounded if v <= end], True)
 
 
-def named(title: str, names: Sequence[str]) -> Axis:
+def spectral(
+    axis: Floats | None, unit: str | None, channels: int, positions: Floats | None, count: int
+) -> tuple[Axis, Floats]:
+    """Where `count` values lie whose `positions` are on the axis, or else count from zero."""
+    if positions is None or (axis is not None and not _runs_one_way(axis)):
+        places = np.arange(1.0, count + 1)
+        title = "Channel" if count == channels else "Column"
+        return linear(title, places, margin=0, whole=True), places
+    if axis is None:
+        return linear("Channel", [1, channels], margin=0, whole=True), positions + 1
+    known = {"nm": "Wavelength (nm)", "µm": "Wavelength (µm)", "cm-1": "Wavenumber (cm⁻¹)"}
+    title = known.get(unit, f"Spectral axis ({unit})") if unit else "Spectral axis"
+    return linear(title, axis, positions, margin=0, descending=bool(axis[0] > axis[-1])), positions
+
+
+def _runs_one_way(axis: Floats) -> bool:
+    return bool((np.diff(axis) > 0).all() or (np.diff(axis) < 0).all())
+
+
+def named(title: str, names: Sequence[str], longest: int = 12) -> Axis:
     """Names at 1, 2, 3 and so on, the first on top. A long one loses its middle."""
-    short = [name if len(name) <= _LONGEST_NAME else f"{name[:5]}…{name[-6:]}" for name in names]
+    half = longest // 2
+    short = [n if len(n) <= longest else f"{n[: half - 1]}…{n[-half:]}" for n in names]
     return Axis(title, len(names) + 0.7, 0.3, list(enumerate(short, 1)))

@@ -34,6 +34,14 @@ def _percent(value: float) -> str:
     return f"{value:.2f}%"
 
 
+def _stretched(shape: str, across: Floats, down: Floats) -> Markup:
+    """A shape's vertices take no percentages, so it gets a stretched canvas of 100 by 100."""
+    vertices = " ".join(f"{x:.2f},{y:.2f}" for x, y in zip(across, down, strict=True))
+    return tag(
+        "svg", tag(shape, points=vertices), viewBox="0 0 100 100", preserveAspectRatio="none"
+    )
+
+
 class Chart:
     """Marks are drawn in the order added. A `style` is a class of the style sheet."""
 
@@ -70,15 +78,28 @@ class Chart:
         if len(across) == 1:
             self.points(style, label, x, y, lambda _: self._y.title)
             return
-        vertices = " ".join(f"{across[i]:.2f},{down[i]:.2f}" for i in envelope(down))
-        # A polyline takes no percentages, so it gets a canvas of 100 by 100 that is stretched.
-        canvas = tag(
-            "svg",
-            tag(f"polyline.{style}", points=vertices),
-            viewBox="0 0 100 100",
-            preserveAspectRatio="none",
+        drawn = envelope(down)
+        self._add(
+            _stretched(f"polyline.{style}", across[drawn], down[drawn]), f"dash.{style}", label
         )
-        self._add(canvas, f"dash.{style}", label)
+
+    def bars(
+        self, style: str, label: str | None, x: ArrayLike, y: ArrayLike, base: float = 0
+    ) -> None:
+        """A bar from `base` up to each y, reaching halfway to its neighbours."""
+        across, down = self._place(x, y)
+        edges = np.r_[across[0], (across[1:] + across[:-1]) / 2, across[-1]]
+        # Of a long spectrum, each short run shows its highest bar.
+        firsts = np.arange(0, len(down), -(-len(down) // _LINE_BUCKETS))
+        tops = np.minimum.reduceat(down, firsts)
+        changes = np.r_[True, tops[1:] != tops[:-1]]
+        floor = 100 - self._y.place(base)
+        outline = _stretched(
+            f"polygon.{style}",
+            np.r_[edges[firsts][changes], edges[-1]].repeat(2),
+            np.r_[floor, tops[changes].repeat(2), floor],
+        )
+        self._add(outline, f"block.{style}", label)
 
     def horizontal(self, y: float) -> None:
         self.line("guide", None, [self._x.start, self._x.end], [y, y])
@@ -95,13 +116,14 @@ class Chart:
         frame = tag("rect", width="100%", height="100%")
         plot = tag("svg.plot", tag("g.grid", *grid, frame), *self._marks, aria_label=description)
         thinned = tag("span", "Of points that overlap, one is drawn.") if self._thinned else ""
+        gutter = max([gutter, *(len(label) for _, label in self._y.ticks)])
         return tag(
             f"div.chart.{shape}",
             tag("div.y-title", self._y.title),
             plot,
             tag("div.x-title", self._x.title),
             tag("div.legend", *self._legend, thinned),
-            style=f"--gutter: {max([gutter, *(len(label) for _, label in self._y.ticks)])}",
+            style=f"--gutter: {gutter}; --ticks: {len(self._y.ticks)}",
         )
 
     def _place(self, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

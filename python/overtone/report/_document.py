@@ -55,8 +55,12 @@ def write_document(
             parts.append(tag("div", id=f"target-{place}"))
         parts += sections(found) if isinstance(found, Findings) else class_sections(found)
         parts.append(provenance(found, command, checksums))
-    style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
     title = f"Calibration of {', '.join(found.target for found in targets)}"
+    write_page(path, title, parts, credit)
+
+
+def write_page(path: Path, title: str, parts: Sequence[str], credit: str | None = None) -> None:
+    style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
     head = tag("head", _HEAD, tag("title", title), tag("style", style))
     body = tag("body", tag("main", *parts, tag("footer", credit) if credit else ""))
     with staged(path) as (draft,), draft.open("w", encoding="utf-8") as file:

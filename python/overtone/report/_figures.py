@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Floats
 from .._validation import prediction_statistics
-from ._axes import Axis, linear, named, square_root
+from ._axes import linear, named, spectral, square_root
 from ._chart import Chart
 from ._evaluation import LEVEL, Evaluation
 from ._findings import Findings
@@ -16,7 +16,7 @@ _MOST_NAMED_GROUPS = 24
 _RESIDUAL = "Predicted less reference"
 
 
-def _figure(title: str, caption: str, *charts: Markup) -> Markup:
+def figure(title: str, caption: str, *charts: Markup) -> Markup:
     return tag("figure", tag("h2", title), *charts, tag("figcaption", caption))
 
 
@@ -59,7 +59,7 @@ def predictions(found: Findings) -> Markup:
     if test:
         _add_test(chart, found, test, test.reference, test.assessment.value)
     title = "Predicted against reference"
-    return _figure(
+    return figure(
         title,
         "Each calibration sample was predicted by a search that never saw it. "
         "A perfect prediction lies on the dashed line.",
@@ -94,27 +94,7 @@ def error_curves(found: Findings) -> Markup:
     if best.n_components == 0:
         caption = f"The mean does best. {caption}"
     title = "Error against components"
-    return _figure(title, caption, chart.markup("tall", title))
-
-
-def _spectral_axis(found: Findings, positions: Floats | None, count: int) -> tuple[Axis, Floats]:
-    """Positions are on the model's axis, or else channels counted from zero."""
-    model = found.calibration
-    axis = model.wavelengths
-    if positions is None or (axis is not None and not _runs_one_way(axis)):
-        places = np.arange(1.0, count + 1)
-        title = "Channel" if count == model.n_features else "Column"
-        return linear(title, places, margin=0, whole=True), places
-    if axis is None:
-        return linear("Channel", [1, model.n_features], margin=0, whole=True), positions + 1
-    unit = model.axis_unit
-    known = {"nm": "Wavelength (nm)", "µm": "Wavelength (µm)", "cm-1": "Wavenumber (cm⁻¹)"}
-    title = known.get(unit, f"Spectral axis ({unit})") if unit else "Spectral axis"
-    return linear(title, axis, positions, margin=0, descending=bool(axis[0] > axis[-1])), positions
-
-
-def _runs_one_way(axis: Floats) -> bool:
-    return bool((np.diff(axis) > 0).all() or (np.diff(axis) < 0).all())
+    return figure(title, caption, chart.markup("tall", title))
 
 
 def coefficients(found: Findings) -> Markup:
@@ -131,11 +111,13 @@ def coefficients(found: Findings) -> Markup:
     gutter = max(len(label) for axis in axes for _, label in axis.ticks)
     charts = []
     for (style, title, values), y, own in zip(panels, axes, places, strict=True):
-        x, positions = _spectral_axis(found, own, len(values))
+        x, positions = spectral(
+            model.wavelengths, model.axis_unit, model.n_features, own, len(values)
+        )
         chart = Chart(x, y)
         chart.line(style, None, positions, values)
         charts.append(chart.markup("strip", title, gutter))
-    return _figure(
+    return figure(
         "Coefficients over the spectrum",
         ("The linear part of a prediction" if model.holds_spectra else "A prediction")
         + " is an intercept plus the sum of each coefficient times its channel. "
@@ -157,7 +139,7 @@ def distances(found: Findings) -> Markup:
     _add_samples(chart, found, model.held_out_t2, model.held_out_q)
     if test:
         _add_test(chart, found, test, tested.t2, tested.q)
-    return _figure(
+    return figure(
         "Unusual spectra",
         f"A spectrum with T² above {number(t2)} or Q above {number(q)} is outside the domain. "
         "That happens to about one ordinary sample in twenty. Both scales are square roots.",
@@ -182,7 +164,7 @@ def residuals_by_order(found: Findings) -> Markup:
             f"{number(model.blocking_penalty, 2)} times the error of random folds."
         )
     title = "Residuals against row order"
-    return _figure(title, caption, chart.markup("tall", title))
+    return figure(title, caption, chart.markup("tall", title))
 
 
 def residuals_by_group(found: Findings, groups: list[str]) -> Markup:
@@ -203,7 +185,7 @@ def residuals_by_group(found: Findings, groups: list[str]) -> Markup:
         titles = [f"group {name}: bias {number(b)}" for name, b in zip(names, bias, strict=True)]
         chart.points("bias", "Group's bias", bias, list(numbers.values()), titles.__getitem__)
     title = "Residuals by group"
-    return _figure(
+    return figure(
         title,
         "Each group was held out whole. One that lies to a side has a bias of its own, "
         "and new groups may have one as large.",

@@ -2,13 +2,22 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .._calibration import Calibration, Recipe
 from .._searched import Searched
 from ._evaluation import LEVEL, Evaluation
-from ._wording import counted, model_of, number, preprocessing_of, region_of, share, some_of
+from ._wording import (
+    abridged,
+    counted,
+    model_of,
+    number,
+    preprocessing_of,
+    region_of,
+    share,
+    some_of,
+)
 
 # An error above this share of the mean's is an RPD below about 2, fit only for screening.
 _ROUGH = 0.5
@@ -16,12 +25,8 @@ _MUCH_WORSE = 1.5
 _ROW_PAIR = re.compile(r"rows (\d+) and (\d+) \(counting from 1\)")
 
 
-class SearchFindings(ABC):
-    """What is said alike of numbers and of classes."""
-
-    calibration: Searched
-    lines: Sequence[int] | None
-    notes: Sequence[str]
+class Judged(ABC):
+    """What heads any report."""
 
     @property
     @abstractmethod
@@ -31,6 +36,23 @@ class SearchFindings(ABC):
     @property
     @abstractmethod
     def verdict(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def warnings(self) -> list[str]: ...
+
+
+def with_samples_named(note: str, sample: Callable[[int], str]) -> str:
+    """`sample` names the one in a row, counted from zero."""
+    return _ROW_PAIR.sub(lambda pair: " and ".join(sample(int(n) - 1) for n in pair.groups()), note)
+
+
+class SearchFindings(Judged):
+    """What is said alike of numbers and of classes."""
+
+    calibration: Searched
+    lines: Sequence[int] | None
+    notes: Sequence[str]
 
     @abstractmethod
     def _test_warnings(self) -> list[str]: ...
@@ -43,11 +65,14 @@ class SearchFindings(ABC):
     def folds(self) -> int:
         return len(set(self.calibration.fold_ids.tolist()))
 
+    def region(self, recipe: Recipe) -> str:
+        return region_of(recipe, self.calibration.axis_unit)
+
     @property
     def choice(self) -> str:
         recipes = self.calibration.recipes[: self.calibration._candidates]
         best = (
-            f"{preprocessing_of(recipes[0])}; {region_of(recipes[0], self.calibration.axis_unit)}; "
+            f"{preprocessing_of(recipes[0])}; {self.region(recipes[0])}; "
             f"{counted(recipes[0].n_components, 'component')}"
         )
         tried = counted(len(recipes), "recipe")
@@ -69,11 +94,7 @@ class SearchFindings(ABC):
     @property
     def warnings(self) -> list[str]:
         """Each once, with samples named rather than numbered."""
-
-        def named(pair: re.Match[str]) -> str:
-            return " and ".join(self.sample(int(row) - 1) for row in pair.groups())
-
-        own = [_ROW_PAIR.sub(named, note) for note in self.calibration.notes]
+        own = [with_samples_named(note, self.sample) for note in self.calibration.notes]
         return list(dict.fromkeys([*own, *self._test_warnings(), *self.notes]))
 
     def sample(self, row: int) -> str:
@@ -140,6 +161,24 @@ class Findings(SearchFindings):
             f"a blend of {tried}, weighted by their errors, and "
             f"{share(1 - model.linear_share)} non-linear (best: {best})"
         )
+
+    def region(self, recipe: Recipe) -> str:
+        if recipe.preprocessing in self.calibration.selected:
+            return counted(recipe.end, "selected channel")
+        return super().region(recipe)
+
+    @property
+    def selection(self) -> list[str]:
+        """What came of the selector, if one was asked for."""
+        model = self.calibration
+        own = [recipe for recipe in model.recipes if recipe.preprocessing in model.selected]
+        if not own:
+            return []
+        weight = model.linear_share * sum(recipe.weight for recipe in own)
+        return [
+            f"{counted(len(own), 'recipe')} with the selector {abridged(model.selector or '')} "
+            f"got {share(weight)} of the weight. The best has {self.region(own[0])}."
+        ]
 
     @property
     def nonlinearity(self) -> list[str]:

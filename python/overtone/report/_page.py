@@ -2,7 +2,7 @@
 
 from . import _figures, _tables
 from ._findings import Findings
-from ._headline import card, header
+from ._headline import card, error_cards, header
 from ._markup import Markup, tag
 from ._wording import counted
 
@@ -37,17 +37,7 @@ def _headline_figures(found: Findings) -> list[Markup]:
         "Plain PLS": (model.plain_rmse, "no preprocessing or search"),
         "The mean alone": (model.mean_rmse, "without the spectra"),
     }
-    largest = max(error for error, _ in errors.values()) or 1
-
-    cards = [
-        card(
-            name,
-            found.amount(error),
-            meaning,
-            tag("div.bar", tag("i", style=f"width: {error / largest:.1%}")),
-        )
-        for name, (error, meaning) in errors.items()
-    ]
+    cards = error_cards(errors, found.amount)
     interval = "for an average spectrum; wider for an unusual one"
     return [*cards, card("95% interval", f"±{found.amount(found.half_width)}", interval)]
 

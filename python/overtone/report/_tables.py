@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from .._calibration import Calibration, NonlinearRecipe, Recipe
 from .._native import __version__
+from .._searched import Searched
+from .._selection import Selection
 from .._validation import prediction_statistics
 from ._findings import Findings, SearchFindings
 from ._markup import Markup, table, tag
-from ._wording import counted, model_of, number, preprocessing_of, region_of, resolved, share
+from ._wording import counted, model_of, number, preprocessing_of, resolved, share
 
 _USUAL_STEPS = "SNV centres and scales each spectrum; derivatives are Savitzky-Golay. "
 _MOST_RECIPES = 8
@@ -60,8 +62,7 @@ def recipes(found: SearchFindings) -> Markup:
     part = found.calibration.linear_share if isinstance(found, Findings) else 1
     others = found.calibration.nonlinear_recipes if isinstance(found, Findings) else []
     candidates: list[tuple[Recipe | NonlinearRecipe, str, float]] = [
-        (r, region_of(r, model.axis_unit), part * r.weight)
-        for r in model.recipes[: model._candidates]
+        (r, found.region(r), part * r.weight) for r in model.recipes[: model._candidates]
     ]
     candidates += [(r, model_of(r), r.weight) for r in others]
     candidates.sort(key=lambda candidate: candidate[0].rmsecv)
@@ -76,7 +77,7 @@ def recipes(found: SearchFindings) -> Markup:
     ]
     if rest := [weight for _, _, weight in candidates[_MOST_RECIPES:]]:
         rows.append([counted(len(rest), "other"), "", "", share(sum(rest))])
-    said = found.nonlinearity if isinstance(found, Findings) else []
+    said = [*found.selection, *found.nonlinearity] if isinstance(found, Findings) else []
     return section(
         "What the search chose",
         tag("p", " ".join([f"The model is {found.choice}.", *said])),
@@ -117,7 +118,6 @@ def suspects(found: Findings) -> Markup:
 
 def _python_call(found: SearchFindings) -> str:
     model = found.calibration
-    arrays = [name for name in ("wavelengths", "groups") if getattr(model, name) is not None]
     settings: dict[str, object] = {"preprocess": model.preprocess} if model.preprocess else {}
     settings |= {
         "random_state": model.random_state,
@@ -128,32 +128,46 @@ def _python_call(found: SearchFindings) -> str:
     }
     if not isinstance(model, Calibration):
         settings["classes"] = True
-    elif model.linear_only:
-        settings["linear_only"] = True
+    else:
+        asked = {"linear_only": model.linear_only, "selector": model.selector}
+        settings |= {name: value for name, value in asked.items() if value}
+    return python_call("calibrate", model, settings)
+
+
+def python_call(function: str, result: Searched | Selection, settings: Mapping[str, object]) -> str:
+    arrays = [name for name in ("wavelengths", "groups") if getattr(result, name) is not None]
     arguments = [f"{name}={name}" for name in arrays] + [f"{k}={v!r}" for k, v in settings.items()]
-    return f"overtone.calibrate(X, y, {', '.join(arguments)})"
+    return f"overtone.{function}(X, y, {', '.join(arguments)})"
 
 
 def provenance(
     found: SearchFindings, command: Sequence[str] | None, checksums: Mapping[str, str]
 ) -> Markup:
     model = found.calibration
-    folds = f"{found.folds} in the outer loop; {counted(model._repeats, 'repeat')}"
-    if model.groups:
+    call = shlex.join(command) if command else _python_call(found)
+    return reproduction(model, call, model.strategy, checksums)
+
+
+def reproduction(
+    result: Searched | Selection, call: str, search: str, checksums: Mapping[str, str]
+) -> Markup:
+    count = len(set(result.fold_ids.tolist()))
+    folds = f"{count} in the outer loop; {counted(result._repeats, 'repeat')}"
+    if result.groups:
         folds += "; each group stays in one fold"
-    if model.duplicates:
-        copies = counted(model.duplicates, "exact copy", "exact copies")
+    if result.duplicates:
+        copies = counted(result.duplicates, "exact copy", "exact copies")
         folds += f"; {copies} of other spectra kept in their originals' folds"
     facts = [
         ("Version", f"overtone {__version__} wrote this report"),
-        ("Seed", str(model.random_state)),
+        ("Seed", str(result.random_state)),
         ("Folds", folds),
-        ("Search", f"{model.strategy}, up to {counted(model.max_components, 'component')}"),
+        ("Search", f"{search}, up to {counted(result.max_components, 'component')}"),
     ]
     for name, checksum in checksums.items():
         facts.append(("Data", tag("span", name, " ", tag("small", f"SHA-256 {checksum}"))))
     return section(
         "How to reproduce it",
-        tag("pre", shlex.join(command) if command else _python_call(found)),
+        tag("pre", call),
         tag("dl", *(part for name, fact in facts for part in (tag("dt", name), tag("dd", fact)))),
     )
