@@ -18,7 +18,14 @@ inline constexpr double kRoundoff = 0x1p-53;
 inline constexpr double kNoiseFloor = (256 * kRoundoff) * (256 * kRoundoff);
 
 /// What is done to each weight vector before it is normalised.
-enum class Rule { kNone, kSoftThreshold, kHardThreshold };
+enum class Rule {
+  kNone,
+  kSoftThreshold,
+  kHardThreshold,
+  /// Drops the columns of least weighted variable contribution (Lin et al. 2018), counting the
+  /// components so far and this one uncut. It takes one response, and two products a component.
+  kContribution
+};
 
 /// The weighted moments of one split's training rows, in one block of memory.
 template <class Real>
@@ -112,6 +119,8 @@ struct FitStatus {
   int limit;
   bool running;
   bool lost;
+  /// Whether kContribution has cut the current weights.
+  bool cut;
 };
 
 }  // namespace overtone

@@ -30,7 +30,8 @@ FormCost PlsCosts::gpu_cost(Form form, double k) const {
   const double a = real(problem_.components);
   const double q = real(problem_.responses);
   const double splits = real(problem_.plan.size());
-  const double variants = real(problem_.expected_variants);
+  const double variants =
+      real(std::max<Index>(problem_.expected_variants / problem_.expected_calls, 1));
   const bool partition = problem_.plan.is_partition();
   const double rows = partition ? n : train_rows_;
 

@@ -43,6 +43,12 @@ bool PlsCosts::packs_folds(const PlsProblem& problem) {
   return folds > 1 && folds <= 32 && (problem.x.rows + 12 * folds) * problem.x.cols <= largest;
 }
 
+bool PlsCosts::keeps_interval_kernels(const PlsProblem& problem) {
+  const Index intervals = std::ssize(problem.interval_edges) - 1;
+  return intervals > 1 && 4 * intervals <= problem.x.cols && !problem.autoscale_x &&
+         within_budget(problem, real(intervals), problem.x.rows);
+}
+
 bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
   const FoldPlan& plan = problem_.plan;
   if (device == Device::kCuda) return gpu_serves(form);
@@ -55,12 +61,12 @@ bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
 }
 
 FormCost PlsCosts::choose(Device device, const Variant& variant) const {
-  if (device == Device::kScalar) return cost(device, Form::kDeflation, variant.width());
-  if (serves(device, problem_.form, variant)) return cost(device, problem_.form, variant.width());
+  if (device == Device::kScalar) return cost(device, Form::kDeflation, variant);
+  if (serves(device, problem_.form, variant)) return cost(device, problem_.form, variant);
   FormCost best;
   double least = std::numeric_limits<double>::infinity();
   for (const Form form : {Form::kData, Form::kGram, Form::kDual}) {
-    const FormCost own = cost(device, form, variant.width());
+    const FormCost own = cost(device, form, variant);
     const double share = own.variant + own.setup / real(problem_.expected_variants);
     if (share < least && serves(device, form, variant)) {
       least = share;
@@ -70,12 +76,13 @@ FormCost PlsCosts::choose(Device device, const Variant& variant) const {
   return best;
 }
 
-FormCost PlsCosts::cost(Device device, Form form, Index width) const {
-  return device == Device::kCuda ? gpu_cost(form, real(width)) : cpu_cost(form, real(width));
+FormCost PlsCosts::cost(Device device, Form form, const Variant& variant) const {
+  const double k = real(variant.width());
+  return device == Device::kCuda ? gpu_cost(form, k) : cpu_cost(form, k, variant.base != nullptr);
 }
 
 // The factors were measured on one core. Most exceed the count of operations for want of bandwidth.
-FormCost PlsCosts::cpu_cost(Form form, double k) const {
+FormCost PlsCosts::cpu_cost(Form form, double k, bool has_base) const {
   const double n = real(problem_.x.rows);
   const double p = real(problem_.x.cols);
   const double a = real(problem_.components);
@@ -89,7 +96,8 @@ FormCost PlsCosts::cpu_cost(Form form, double k) const {
     const bool kept = keeps_fold_grams(problem_);
     const double matrices =
         partition ? (kept ? real(std::ssize(problem_.plan.folds())) : 1) : splits;
-    const double gathers = kept ? std::max(parts_, splits) : splits;
+    const bool shared = has_base && k > real(kWidestNarrowFit);
+    const double gathers = (kept ? std::max(parts_, splits) : splits) / (shared ? 16 : 1);
     const double downdates = partition && !kept ? 4 * test_rows_ * k * a : 0;
     const double products = std::max(0.8, reading_cost(k * k / 2) / 3) * a * splits;
     return {form, moments + products_cost(partition ? n : train_rows_, p) + 8 * matrices * p * p,
@@ -101,9 +109,10 @@ FormCost PlsCosts::cpu_cost(Form form, double k) const {
     // Splits that test nothing are there for their models, which take a product with X.
     const double models = test_rows_ == 0 ? splits * (2.5 * a + 15) * n * k : 0;
     const double passes = std::max(0.9, kernels / splits * reading_cost(n * n / 2) / 2);
+    const bool derived = !problem_.autoscale_x && (has_base || keeps_interval_kernels(problem_));
     return {form, moments,
-            kernels * (products_cost(k, n) + 8 * n * n) + passes * steps * n * n + models +
-                3 * recursion(n)};
+            kernels * ((derived ? 0 : products_cost(k, n)) + 8 * n * n) + passes * steps * n * n +
+                models + 3 * recursion(n)};
   }
   if (form == Form::kDeflation) return {form, 0, 40 * train_rows_ * k * (a + 1) + 10 * testing};
   // Streamed splits share each reading of the rows.

@@ -21,7 +21,7 @@ class PlsCosts {
 
   /// The problem's own choice of form if the device can serve it, else the cheapest.
   FormCost choose(Device device, const Variant& variant) const;
-  FormCost cost(Device device, Form form, Index width) const;
+  FormCost cost(Device device, Form form, const Variant& variant) const;
 
   /// Whether the CPU keeps a Gram matrix for each fold. If not, fits take held-out rows off the
   /// total one by one.
@@ -29,9 +29,12 @@ class PlsCosts {
   /// Whether the CPU copies the folds into panels, to test fits on.
   static bool packs_folds(const PlsProblem& problem);
 
+  /// Whether the CPU keeps XX' of each interval, so that a union's is their sum.
+  static bool keeps_interval_kernels(const PlsProblem& problem);
+
  private:
   bool serves(Device device, Form form, const Variant& variant) const;
-  FormCost cpu_cost(Form form, double k) const;
+  FormCost cpu_cost(Form form, double k, bool has_base) const;
   bool gpu_serves(Form form) const;
   FormCost gpu_cost(Form form, double k) const;
 

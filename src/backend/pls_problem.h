@@ -45,8 +45,12 @@ struct PlsProblem {
   Index expected_variants = 1;
   /// How many will in fact, if that is known and differs. It affects only the choice of device.
   Index actual_variants = 0;
+  /// Over how many calls they come, each of which waits for the last.
+  Index expected_calls = 1;
   /// How many such problems the caller will pose, which share the cost of starting a device.
   Index expected_problems = 1;
+  /// If variants are unions of intervals: where each interval starts, and where the last ends.
+  Indices interval_edges;
 
   /// Points near the means of x and y, subtracted before any product. The engine sets them.
   Vector origin;
@@ -60,6 +64,9 @@ struct PlsProblem {
 struct Variant {
   /// In ascending order.
   std::vector<int> columns;
+  /// Columns that differ little from these, and whose products its neighbours in the batch share.
+  /// Borrowed; may be null. Not for a variant with a scale.
+  const std::vector<int>* base = nullptr;
   /// A factor for each listed column; may be empty.
   Vector scale;
   /// The model sees this map of the listed, scaled columns. Borrowed; may be null.
@@ -69,7 +76,7 @@ struct Variant {
   const ViewBank* bank = nullptr;
   std::vector<ViewStage> stages;
   Rule rule = Rule::kNone;
-  /// As a fraction of the largest weight.
+  /// As a fraction of the largest weight, or contribution.
   double threshold = 0;
   Index first_response = 0;
   Index first_split = 0;

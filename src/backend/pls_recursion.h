@@ -57,7 +57,7 @@ class PlsRecursion {
 
     const double limit = fmin(fmin(moments.rows() - 1, 1.0 * layout_.components),
                               fmin(1.0 * task_.width, 1.0 * view_limit()));
-    status_ = {0, 0, 0, static_cast<int>(limit), true, false};
+    status_ = {0, 0, 0, static_cast<int>(limit), true, false, false};
     find_direction();
   }
 
@@ -67,6 +67,7 @@ class PlsRecursion {
       status_.running = false;
       return;
     }
+    if (task_.rule == Rule::kContribution && !settle_contributions(score_squares)) return;
     const int n = task_.length;
     const int a = status_.components;
     double* z = product();
@@ -119,6 +120,7 @@ class PlsRecursion {
     memory_[layout_.spread + j] = spread;
     memory_[layout_.magnitude + j] = magnitude;
     memory_[layout_.scale + j] = scale;
+    if (task_.rule == Rule::kContribution) memory_[layout_.spare + j] = 0;
   }
 
   OVERTONE_INLINE void begin_response(Moments moments, int r) const {
@@ -160,14 +162,47 @@ class PlsRecursion {
     if (plain) {
       team_.assign(n, 1 / sqrt(cross_squares), row(layout_.cross, 0), rotation());
     } else {
-      double* weights = view_row(layout_.weights, layout_.keep_weights ? a : 0);
-      status_.running = find_weights(weights);
+      status_.running = find_weights(current_weights());
       if (!status_.running) return;
-      from_view(weights, rotation());
+      from_view(current_weights(), rotation());
     }
+    orthogonalise();
+  }
+
+  OVERTONE_INLINE double* current_weights() const {
+    return view_row(layout_.weights, layout_.keep_weights ? status_.components : 0);
+  }
+
+  OVERTONE_INLINE void orthogonalise() {
+    const int n = task_.length;
     status_.direction_size = team_.weighted_squares(n, rotation(), memory_ + layout_.magnitude);
-    team_.project_out(n, a, row(layout_.loadings, 0), row(layout_.rotations, 0), layout_.stride,
-                      rotation(), memory_ + layout_.overlaps);
+    team_.project_out(n, status_.components, row(layout_.loadings, 0), row(layout_.rotations, 0),
+                      layout_.stride, rotation(), memory_ + layout_.overlaps);
+  }
+
+  /// After the product of uncut weights it cuts them, and returns false to ask for another. After
+  /// that one it adds the component to the contributions.
+  OVERTONE_INLINE bool settle_contributions(double score_squares) {
+    const int n = task_.length;
+    double* weights = current_weights();
+    double* earlier = memory_ + layout_.spare;
+    const double slope =
+        memory_[layout_.y_scale] * team_.dot(n, row(layout_.cross, 0), rotation()) / score_squares;
+    const double gain = slope * slope * (slope * slope * score_squares);
+    double* totals = status_.cut ? earlier : view_row(layout_.view_cross, 0);
+    team_.each(n, [&](int j) { totals[j] = earlier[j] + gain * weights[j] * weights[j]; });
+    status_.cut = !status_.cut;
+    if (!status_.cut) return true;
+
+    const double least = task_.threshold * task_.threshold * team_.largest(n, totals);
+    team_.each(n, [&](int j) { weights[j] = totals[j] < least ? 0 : weights[j]; });
+    status_.running = normalise(weights);
+    if (!status_.running) return false;
+    const double* scale = memory_ + layout_.scale;
+    double* direction = rotation();
+    team_.each(n, [&](int j) { direction[j] = scale[j] * weights[j]; });
+    orthogonalise();
+    return false;
   }
 
   OVERTONE_INLINE double cross_size() const {
@@ -218,7 +253,13 @@ class PlsRecursion {
     team_.assign(m, leading[0], view_row(layout_.view_cross, 0), weights);
     for (int r = 1; r < q; ++r) team_.add(m, leading[r], view_row(layout_.view_cross, r), weights);
 
-    if (task_.rule != Rule::kNone) apply_rule(weights);
+    if (task_.rule == Rule::kSoftThreshold || task_.rule == Rule::kHardThreshold)
+      apply_rule(weights);
+    return normalise(weights);
+  }
+
+  OVERTONE_INLINE bool normalise(double* weights) const {
+    const int m = task_.view_length;
     const double squares = team_.dot(m, weights, weights);
     if (squares > 0) team_.assign(m, 1 / sqrt(squares), weights, weights);
     return squares > 0;

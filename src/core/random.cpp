@@ -39,9 +39,9 @@ double Random::uniform() { return static_cast<double>(word() >> 11) * 0x1p-53; }
 
 Index Random::below(Index bound) {
   const auto range = static_cast<Word>(bound);
-  const Word uneven = -range % range;
   Word value = word();
-  while (value < uneven) value = word();
+  // The first test spares nearly every draw a division.
+  while (value < range && value < -range % range) value = word();
   return static_cast<Index>(value % range);
 }
 
@@ -76,6 +76,13 @@ Indices Random::permutation(Index count) {
   Indices order = index_range(0, count);
   for (Index i = count - 1; i > 0; --i) std::swap(order[i], order[below(i + 1)]);
   return order;
+}
+
+Indices Random::sample(Index bound, Index count) {
+  Indices pool = index_range(0, bound);
+  for (Index i = 0; i < count; ++i) std::swap(pool[i], pool[i + below(bound - i)]);
+  pool.resize(count);
+  return pool;
 }
 
 Word stream_named(std::string_view name) {

@@ -23,6 +23,8 @@ class Random {
   double normal();
   double beta(double a, double b);
   Indices permutation(Index count);
+  /// So many different values below `bound`, in the order drawn.
+  Indices sample(Index bound, Index count);
 
  private:
   double log_of_gamma_draw(double shape);

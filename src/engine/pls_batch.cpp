@@ -86,7 +86,7 @@ PlsBatch::PlsBatch(const Context& context, PlsProblem problem)
 PlsBatch::~PlsBatch() = default;
 
 void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const Collect& collect,
-                   std::string_view task) {
+                   Progress progress) {
   const Index errors_per_job = problem_.plan.bin_count() * problem_.errors_per_part();
   const Index most = block_size(problem_);
   for (Index start = 0; start < count;) {
@@ -104,7 +104,7 @@ void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const
     });
     for (std::span<Job> waiting = jobs; !waiting.empty();) {
       // Few enough to show progress. Results do not depend on which jobs run together.
-      const Index limit = task.empty() ? most : runner_->jobs_per_second(waiting);
+      const Index limit = progress.task.empty() ? most : runner_->jobs_per_second(waiting);
       const std::span<Job> ready =
           make_room(problem_, outputs, waiting.first(std::min(limit, std::ssize(waiting))));
       runner_->run(outputs, ready);
@@ -117,14 +117,12 @@ void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const
                       });
       waiting = waiting.subspan(ready.size());
       start += std::ssize(ready);
-      if (!task.empty()) {
-        context_.progress(task, static_cast<double>(start) / static_cast<double>(count));
-      }
+      progress.report(context_, static_cast<double>(start) / static_cast<double>(count));
     }
   }
 }
 
-Matrix PlsBatch::rmse(Index count, const Describe& describe, std::string_view task) {
+Matrix PlsBatch::rmse(Index count, const Describe& describe, Progress progress) {
   const Index length = problem_.curve_length();
   const Index curves = problem_.plan.bin_count() * problem_.responses;
   const Vector weights = tested_weights(problem_);
@@ -138,7 +136,7 @@ Matrix PlsBatch::rmse(Index count, const Describe& describe, std::string_view ta
       out[i][a] = std::sqrt(squares / weight);
     }
   };
-  run(count, {.errors = true}, describe, collect, task);
+  run(count, {.errors = true}, describe, collect, progress);
   return out;
 }
 

@@ -1,14 +1,41 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
 
 #include "backend/pls_problem.h"
+#include "core/real.h"
 #include "overtone/context.h"
 
 namespace overtone {
 
 class PlsRunner;
+
+/// The stretch of a task's progress that some work makes up. With no task, nothing is reported.
+struct Progress {
+  Progress() = default;
+  Progress(const char* task) : task(task) {}
+  Progress(std::string_view task, double from = 0, double to = 1)
+      : task(task), from(from), to(to) {}
+
+  double at(double fraction) const { return from + fraction * (to - from); }
+  Progress part(double first, double last) const { return {task, at(first), at(last)}; }
+  Progress step(Index i, Index count) const {
+    return part(real(i) / real(count), real(i + 1) / real(count));
+  }
+  /// Step i of an unknown number, each of which leaves the share `left` of what remained.
+  Progress open_step(Index i, double left) const {
+    return part(1 - std::pow(left, i), 1 - std::pow(left, i + 1));
+  }
+  void report(const Context& context, double fraction) const {
+    if (!task.empty()) context.progress(task, at(fraction));
+  }
+
+  std::string_view task;
+  double from = 0;
+  double to = 1;
+};
 
 /// Runs any number of variants of one PLS problem, on the device and in the forms that suit it.
 ///
@@ -27,14 +54,13 @@ class PlsBatch {
 
   const PlsProblem& problem() const { return problem_; }
 
-  /// Works in blocks of bounded memory. Both callbacks run on several threads at once. If `task` is
-  /// not empty, progress is reported under that name.
+  /// Works in blocks of bounded memory. Both callbacks run on several threads at once.
   void run(Index count, Outputs outputs, const Describe& describe, const Collect& collect,
-           std::string_view task = {});
+           Progress progress = {});
 
   /// count x (A + 1): root mean squared held-out errors, pooled over rows, bins and responses, from
   /// zero components up.
-  Matrix rmse(Index count, const Describe& describe, std::string_view task = {});
+  Matrix rmse(Index count, const Describe& describe, Progress progress = {});
 
  private:
   Context context_;

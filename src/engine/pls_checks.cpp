@@ -57,6 +57,10 @@ void check_variant(const PlsProblem& problem, const Variant& variant, Index numb
               (variant.bank->width() == variant.width() && !variant.stages.empty() &&
                variant.view == nullptr && !problem.simpls),
           "the bank of subset ", number, " needs its channels and a stage, and no view or SIMPLS");
+  require(variant.base == nullptr || (variant.scale.empty() && !variant.base->empty()), "subset ",
+          number, " needs a base with channels, and no scale");
+  require(variant.rule != Rule::kContribution || (problem.responses == 1 && !variant.has_view()),
+          "the rule of subset ", number, " takes one response and no operator");
   require(
       variant.first_response >= 0 && variant.first_response + problem.responses <= problem.y.cols,
       "subset ", number, " names a response that y lacks");

@@ -24,14 +24,15 @@ PlsRunner::PlsRunner(const Context& context, const PlsProblem& problem)
     : context_(context),
       problem_(problem),
       costs_(problem),
+      plain_forms_(problem.x.cols + 1),
       jobs_per_second_(Index{16} * context.thread_count()) {}
 
 Work PlsRunner::work_of(const Variant& sample, Form form, double count) const {
   const double share = static_cast<double>(sample.last_split - sample.first_split) /
                        static_cast<double>(problem_.plan.size());
   const auto operations = [&](Device device) {
-    const FormCost cost = form == Form::kAuto ? costs_.choose(device, sample)
-                                              : costs_.cost(device, form, sample.width());
+    const FormCost cost =
+        form == Form::kAuto ? costs_.choose(device, sample) : costs_.cost(device, form, sample);
     return (shared_work_done_ ? 0 : cost.setup) + count * share * cost.variant;
   };
   const auto data = static_cast<double>(shared_work_done_ ? 0 : problem_.x.size());
@@ -50,15 +51,16 @@ void PlsRunner::choose_device(std::span<const Job> jobs) {
   const Index sample = typical(std::ssize(jobs), [&](Index i) { return jobs[i].variant.width(); });
   const Index count =
       problem_.actual_variants > 0 ? problem_.actual_variants : problem_.expected_variants;
-  placement_ =
-      place(context_, work_of(jobs[sample].variant, Form::kAuto, static_cast<double>(count)));
+  Work work = work_of(jobs[sample].variant, Form::kAuto, static_cast<double>(count));
+  work.calls = problem_.expected_calls;
+  placement_ = place(context_, work);
   if (problem_.form == Form::kDeflation) {
     placement_ = {&scalar_backend(), Device::kScalar, "only the scalar back end deflates"};
   }
   if (placement_.device == Device::kCuda) {
     // A cautious first round would leave a GPU nearly idle for as long as many batches take.
-    const double work = costs_.choose(Device::kCuda, jobs[sample].variant).variant;
-    jobs_per_second_ = static_cast<Index>(open_cuda().peak_rate / (2 * work)) + 1;
+    const double each = costs_.choose(Device::kCuda, jobs[sample].variant).variant;
+    jobs_per_second_ = static_cast<Index>(open_cuda().peak_rate / (2 * each)) + 1;
   }
 }
 
@@ -71,13 +73,12 @@ void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
   if (placement_.backend == nullptr) choose_device(jobs);
   const auto start = std::chrono::steady_clock::now();
 
-  // Jobs without an operator or a rule differ only in width, so each width is costed once.
-  std::vector<Form> form_of_width(problem_.x.cols + 1, Form::kAuto);
   std::array<std::vector<Job*>, 5> by_form;
   for (Job& job : jobs) {
     const bool plain = !job.variant.has_view() && job.variant.rule == Rule::kNone;
     Form own = Form::kAuto;
-    Form& form = plain ? form_of_width[job.variant.width()] : own;
+    Form& form =
+        plain ? plain_forms_[job.variant.width()].at(job.variant.base != nullptr ? 1 : 0) : own;
     if (form == Form::kAuto) form = costs_.choose(placement_.device, job.variant).form;
     by_form.at(static_cast<int>(form)).push_back(&job);
   }

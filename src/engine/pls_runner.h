@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "backend/pls_cost.h"
 #include "offload/placement.h"
 
@@ -24,6 +26,8 @@ class PlsRunner {
   const Context& context_;
   const PlsProblem& problem_;
   PlsCosts costs_;
+  /// The form of jobs with no operator or rule: for each width, without a base and with one.
+  std::vector<std::array<Form, 2>> plain_forms_;
   Placement placement_;
   std::unique_ptr<PlsWorkspace> workspace_;
   bool shared_work_done_ = false;

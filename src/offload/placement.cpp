@@ -34,8 +34,8 @@ double cpu_seconds(const Context& context, const Work& work) {
 
 double gpu_seconds(const Context& context, const Work& work, double rate) {
   const double copy_rate = std::min(kBusRate, kCopyRatePerThread * context.thread_count());
-  return kGpuCallSeconds + work.launches * kLaunchSeconds + work.bytes / copy_rate +
-         work.gpu_operations / rate;
+  return static_cast<double>(work.calls) * (kGpuCallSeconds + work.launches * kLaunchSeconds) +
+         work.bytes / copy_rate + work.gpu_operations / rate;
 }
 
 Placement on_cpu(std::string reason) { return {&cpu_backend(), Device::kCpu, std::move(reason)}; }
@@ -50,7 +50,8 @@ Placement fastest(const Context& context, const Work& work) {
   }
   const PluginReport& cuda = open_cuda();
   if (cuda.backend == nullptr) return on_cpu("no GPU: " + cuda.description);
-  if (2 * work.bytes + 1.2 * work.held_bytes > static_cast<double>(cuda.memory_bytes)) {
+  if (2 * work.bytes / static_cast<double>(work.calls) + 1.2 * work.held_bytes >
+      static_cast<double>(cuda.memory_bytes)) {
     return on_cpu("too large for the GPU's memory");
   }
   const double gpu = gpu_seconds(context, work, cuda.peak_rate);

@@ -19,6 +19,8 @@ struct Work {
   bool serial = false;
   /// How many calls like this one will share the cost of starting a device.
   Index repeats = 1;
+  /// In how many calls the work comes, one after another. Each has all the launches.
+  Index calls = 1;
   /// What a GPU holds besides what is moved.
   double held_bytes = 0;
   /// If set, why a GPU cannot run it.

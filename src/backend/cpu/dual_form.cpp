@@ -225,12 +225,13 @@ void fit_together(const Run& run, const RowKernel& kernel, FitRef first, Index c
   for (DualFit& fit : fits) fit.finish();
 }
 
-void fit_job(const Run& run, RowKernels& kernels, int job, const Variant& variant) {
+void fit_job(const Run& run, RowKernels& kernels, RowKernels::Recent& recent, int job,
+             const Variant& variant) {
   // Autoscaling gives each split its own kernel.
   const Index sharing = run.problem.autoscale_x ? 1 : variant.last_split - variant.first_split;
   const Index groups = std::max(ceil_div(sharing, kSplitsTogether), free_threads(run.context));
   for (Index start = variant.first_split; start < variant.last_split; start += sharing) {
-    const auto kernel = kernels.get(run, variant, start);
+    const auto kernel = kernels.get(run, variant, start, recent);
     parallel_ranges(run.context, sharing, ceil_div(sharing, groups), [&](Index first, Index last) {
       const FitRef ref{job, static_cast<int>(start + first)};
       if (!run.results.lost(ref)) fit_together(run, *kernel, ref, last - first);
@@ -241,14 +242,16 @@ void fit_job(const Run& run, RowKernels& kernels, int job, const Variant& varian
 }  // namespace
 
 void run_dual_form(const Run& run, RowKernels& kernels, Jobs jobs) {
+  kernels.prepare(run);
   // Threads take whole jobs if there are enough, or if each is too small to share.
   const Index count = std::ssize(jobs);
   const bool whole = count >= Index{2} * run.context.thread_count() ||
                      jobs[0]->variant.last_split - jobs[0]->variant.first_split < count;
   parallel_ranges(run.context, count, whole ? run.grain(count) : count,
                   [&](Index first, Index last) {
+                    RowKernels::Recent recent;
                     for (Index j = first; j < last; ++j)
-                      fit_job(run, kernels, static_cast<int>(j), jobs[j]->variant);
+                      fit_job(run, kernels, recent, static_cast<int>(j), jobs[j]->variant);
                   });
 }
 

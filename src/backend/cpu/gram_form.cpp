@@ -2,11 +2,12 @@
 // its components. For half the columns, that is a quarter of the work of a masked full product.
 //
 // Neighbours with the same sub-matrix, such as the fits of leave-one-out or of many responses,
-// gather it once and share each pass over it. That changes none of their bits.
+// gather it once and share each pass over it. That changes none of their bits. Fits with a base
+// share the base's sub-matrix in the same way.
 
 #include <algorithm>
 
-#include "backend/cpu/pls_forms.h"
+#include "backend/cpu/departure.h"
 #include "core/parallel.h"
 
 namespace overtone::cpu {
@@ -16,9 +17,10 @@ constexpr Index kFitsTogether = 16;
 using Group = std::span<const FitRef>;
 
 bool share_matrix(const Run& run, const SplitGrams& grams, FitRef a, FitRef b) {
-  const FitList& list = run.results.list();
-  return grams.same_terms(a.split, b.split) &&
-         (a.job == b.job || list.job(a).variant.columns == list.job(b).variant.columns);
+  const Variant& one = run.results.list().job(a).variant;
+  const Variant& other = run.results.list().job(b).variant;
+  return grams.same_terms(a.split, b.split) && one.base == other.base &&
+         (a.job == b.job || one.base != nullptr || one.columns == other.columns);
 }
 
 class GramFitter {
@@ -33,7 +35,9 @@ class GramFitter {
     }
     if (count == 0) return;
     const std::span members(members_.data(), count);
-    const FitTask& task = members[0].fit.task();
+    base_ = run_.results.list().job(group[0]).variant.base;
+    const FitTask task =
+        base_ != nullptr ? task_of_columns(*base_, run_.simd.lanes) : members[0].fit.task();
     const Index length = task.length;
     if (gathered_ == nullptr || !share_matrix(run_, grams_, *gathered_, group[0])) {
       run_.simd.gather_gram(task, grams_.terms(group[0].split),
@@ -41,7 +45,7 @@ class GramFitter {
       gathered_ = group.data();
     }
 
-    for (bool backwards = true; multiply(members, backwards); backwards = !backwards) {
+    for (bool backwards = true; multiply(members, task.length, backwards); backwards = !backwards) {
       for (Member& member : members) {
         if (member.fit.running()) advance(member);
       }
@@ -54,10 +58,13 @@ class GramFitter {
   struct Member {
     ActiveFit fit;
     PackedRows held_out;
+    ProductByBase by_base;
   };
 
   void begin(Member& member, FitRef ref) {
     member.fit.begin(run_, Form::kGram, ref);
+    const Variant& variant = run_.results.list().job(ref).variant;
+    if (variant.base != nullptr) member.by_base.begin(run_.simd, variant, grams_.terms(ref.split));
     if (!grams_.includes_held_out()) return;
     const Indices rows = run_.problem.plan.test_rows(ref.split);
     const Span weights = run_.problem.sample_weight;
@@ -69,16 +76,16 @@ class GramFitter {
   }
 
   /// False if no fit is running.
-  bool multiply(std::span<Member> members, bool backwards) {
+  bool multiply(std::span<Member> members, int length, bool backwards) {
     const double* r[kFitsTogether];
     double* z[kFitsTogether];
     int count = 0;
     for (Member& member : members) {
       if (!member.fit.running()) continue;
-      r[count] = member.fit.direction();
-      z[count++] = member.fit.product();
+      const double* own = member.fit.direction();
+      r[count] = base_ != nullptr ? member.by_base.spread(own) : own;
+      z[count++] = base_ != nullptr ? member.by_base.base_product() : member.fit.product();
     }
-    const int length = members[0].fit.task().length;
     if (count == 1) run_.simd.symmetric_product(length, packed_.data(), backwards, r[0], z[0]);
     if (count > 1) run_.simd.symmetric_products(length, packed_.data(), backwards, count, r, z);
     return count > 0;
@@ -89,6 +96,7 @@ class GramFitter {
     const int length = fit.task().length;
     const double* r = fit.direction();
     double* z = fit.product();
+    if (base_ != nullptr) member.by_base.finish(run_.simd, r, z);
     std::fill(z + fit.task().width, z + length, 0.0);
     if (grams_.includes_held_out())
       run_.simd.sweep(member.held_out.all(), length, nullptr, r, 0, z);
@@ -100,6 +108,7 @@ class GramFitter {
   const Run& run_;
   const SplitGrams& grams_;
   std::vector<Member> members_;
+  const std::vector<int>* base_ = nullptr;
   Storage packed_;
   /// A fit whose sub-matrix `packed_` holds.
   const FitRef* gathered_ = nullptr;

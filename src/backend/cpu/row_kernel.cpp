@@ -4,6 +4,8 @@
 
 #include "backend/cpu/blas.h"
 #include "backend/cpu/cross_products.h"
+#include "backend/cpu/departure.h"
+#include "backend/pls_cost.h"
 #include "core/parallel.h"
 
 namespace overtone::cpu {
@@ -35,10 +37,44 @@ RowKernel::RowKernel(const Run& run, const Variant& variant, Moments moments)
   run.simd.gather_gram(task, {&matrix, &one, 1}, packed_.data());
 }
 
+RowKernel::RowKernel(const Run& run, const Variant& variant,
+                     std::span<const RowKernel* const> parts)
+    : columns_(variant.columns), packed_(parts[0]->packed_.size()), length_(parts[0]->length_) {
+  std::ranges::fill(packed_, 0.0);
+  for (const RowKernel* part : parts) {
+    run.simd.add(std::ssize(packed_), 1, part->packed_.data(), packed_.data());
+    trace_ += part->trace_;
+  }
+}
+
+RowKernel::RowKernel(const Run& run, const Variant& variant, std::shared_ptr<const RowKernel> base)
+    : columns_(variant.columns),
+      base_(std::move(base)),
+      length_(base_->length_),
+      trace_(base_->trace_) {
+  Departure departure;
+  departure.find(variant);
+  added_ = std::ssize(departure.added);
+  changes_ = Matrix(added_ + std::ssize(departure.dropped), length_);
+  for (Index k = 0; k < changes_.rows(); ++k) {
+    const int column =
+        k < added_ ? columns_[departure.added[k]] : base_->columns_[departure.dropped[k - added_]];
+    for (Index i = 0; i < run.problem.x.rows; ++i)
+      changes_[k][i] = run.problem.x[i][column] - run.problem.origin[column];
+    if (k < added_) trace_ += run.simd.dot(length_, changes_[k], changes_[k]);
+  }
+}
+
 void RowKernel::multiply(const Run& run, std::span<const double* const> u,
                          std::span<double* const> t) const {
-  run.simd.symmetric_products(length_, packed_.data(), false, static_cast<int>(u.size()), u.data(),
-                              t.data());
+  run.simd.symmetric_products(length_, (base_ ? base_->packed_ : packed_).data(), false,
+                              static_cast<int>(u.size()), u.data(), t.data());
+  for (Index k = 0; k < changes_.rows(); ++k) {
+    for (std::size_t i = 0; i < u.size(); ++i) {
+      const double weight = run.simd.dot(length_, changes_[k], u[i]);
+      run.simd.add(length_, k < added_ ? weight : -weight, changes_[k], t[i]);
+    }
+  }
   for (double* own : t) std::fill(own + run.problem.x.rows, own + length_, 0.0);
 }
 
@@ -72,14 +108,50 @@ void RowKernel::autoscale(Moments moments) {
   }
 }
 
+void RowKernels::prepare(const Run& run) {
+  if (!intervals_.empty() || !PlsCosts::keeps_interval_kernels(run.problem)) return;
+  const Indices& edges = run.problem.interval_edges;
+  intervals_.resize(edges.size() - 1);
+  parallel_for(run.context, std::ssize(intervals_), [&](Index i) {
+    Variant interval;
+    interval.use_columns(edges[i], edges[i + 1]);
+    intervals_[i] = std::make_unique<RowKernel>(run, interval, run.moments[0]);
+  });
+}
+
+std::vector<const RowKernel*> RowKernels::parts_of(const PlsProblem& problem,
+                                                   const Variant& variant) const {
+  if (!variant.scale.empty()) return {};
+  const Indices& edges = problem.interval_edges;
+  std::vector<const RowKernel*> parts;
+  Index place = 0;
+  for (std::size_t i = 0; i < intervals_.size() && place < variant.width(); ++i) {
+    if (variant.columns[place] != edges[i]) continue;
+    place += edges[i + 1] - edges[i];
+    if (place > variant.width() || variant.columns[place - 1] != edges[i + 1] - 1) return {};
+    parts.push_back(intervals_[i].get());
+  }
+  if (place < variant.width()) parts.clear();
+  return parts;
+}
+
 std::shared_ptr<const RowKernel> RowKernels::get(const Run& run, const Variant& variant,
-                                                 Index split) {
+                                                 Index split, Recent& recent) {
   constexpr Index kMostKept = 16;
   constexpr Index kMostValues = Index{1} << 23;
   const PlsProblem& problem = run.problem;
   const auto make = [&] {
     return std::make_shared<const RowKernel>(run, variant, run.moments[split]);
   };
+  if (const auto parts = parts_of(problem, variant); !parts.empty())
+    return std::make_shared<const RowKernel>(run, variant, parts);
+  if (variant.base != nullptr && !problem.autoscale_x) {
+    if (recent.columns != variant.base) {
+      recent = {variant.base, std::make_shared<const RowKernel>(
+                                  run, Variant{.columns = *variant.base}, run.moments[split])};
+    }
+    return std::make_shared<const RowKernel>(run, variant, recent.kernel);
+  }
   // Many variants meet the same columns again only if it is their responses that differ.
   const bool recurs = problem.expected_variants <= kMostKept || problem.y.cols > problem.responses;
   if (problem.autoscale_x || !recurs) return make();

@@ -76,7 +76,10 @@ void Lockstep::fit() {
 
   const TeamSize team = team_size(problem_);
   begin_fits(queue_, device, chunk, team);
-  const auto steps = std::min<Index>({chunk.layout.components, chunk.layout.stride, device.x.rows});
+  const bool twice = std::ranges::any_of(
+      jobs_, [](const Job* job) { return job->variant.rule == Rule::kContribution; });
+  const Index steps = (twice ? 2 : 1) * std::min<Index>({chunk.layout.components,
+                                                         chunk.layout.stride, device.x.rows});
   for (Index a = 0; a < steps; ++a) {
     form->multiply(queue_);
     advance_fits(queue_, device, chunk, team);

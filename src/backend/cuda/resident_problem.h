@@ -14,9 +14,12 @@ class ResidentProblem {
 
   const PlsProblem& host() const { return problem_; }
   const DeviceProblem& device() const { return device_; }
-  /// About how many fits will be asked for. Choices that change the order of sums depend on this,
+  /// About how many fits a call will ask for. Choices that change the order of sums depend on this,
   /// and never on the fits at hand.
-  Index expected_fits() const { return problem_.expected_variants * problem_.plan.size(); }
+  Index expected_fits() const {
+    return std::max<Index>(problem_.expected_variants / problem_.expected_calls, 1) *
+           problem_.plan.size();
+  }
 
   /// splits x stride x stride: each split's centred X'X.
   const double* grams();

@@ -145,12 +145,31 @@ class Nipals {
     const Matrix square = plain.product(context_, cross, Transpose::kNo, cross, Transpose::kYes);
     Vector w = combine(cross, plain.symmetric_eigen(context_, square).vectors.row(0));
     if (variant_.rule == Rule::kNone) return w;
+    if (variant_.rule == Rule::kContribution) return cut_by_contribution(std::move(w));
 
     double cut = 0;
     for (const double value : w) cut = std::max(cut, variant_.threshold * std::abs(value));
     const double shrink = variant_.rule == Rule::kSoftThreshold ? cut : 0;
     for (double& value : w)
       value = std::abs(value) > cut ? value - std::copysign(shrink, value) : 0;
+    return w;
+  }
+
+  Vector cut_by_contribution(Vector w) const {
+    if (!normalise(w)) return w;
+    Vector totals(w.size(), 0.0);
+    const auto count = [&](Span weights, double slope, double squares) {
+      for (std::size_t j = 0; j < w.size(); ++j)
+        totals[j] += std::pow(slope * fit_.y_scale[0], 4) * squares * weights[j] * weights[j];
+    };
+    for (Index a = 0; a < fit_.components; ++a)
+      count(fit_.weights.row(a), fit_.y_loadings[a][0], fit_.score_squares[a]);
+    const Vector t = combine(x_.values, from_view(w));
+    count(w, dot(t, y_.values.row(0)) / dot(t, t), dot(t, t));
+    const double largest = std::ranges::max(totals);
+    for (std::size_t j = 0; j < w.size(); ++j) {
+      if (std::sqrt(totals[j] / largest) < variant_.threshold) w[j] = 0;
+    }
     return w;
   }
 
