@@ -13,7 +13,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from timings import calibration, fits, jax_race, machine, methods, models, selection, steps, subsets
+from timings import (
+    calibration,
+    fits,
+    jax_race,
+    machine,
+    methods,
+    models,
+    selection,
+    steps,
+    subsets,
+    wavelengths,
+)
 from timings.report import Report
 
 
@@ -29,6 +40,11 @@ def sections(whole_search: bool, choice: steps.Choice) -> dict[str, Callable[[Re
         "selection": selection.max_min_selection,
         "gpu-calibrate": calibration.on_gpu,
         "gpu-models": partial(models.on_gpu, names=choice.names),
+        "gpu-selectors": partial(wavelengths.on_gpu, names=choice.names),
+        "gpu-selectors-large": partial(wavelengths.on_gpu_at_scale, names=choice.names),
+        "one-chain": wavelengths.one_chain,
+        "selectors": partial(wavelengths.against_scikit_learn, names=choice.names),
+        "selectors-n4m": partial(wavelengths.against_nirs4all, names=choice.names),
         "models": partial(models.on_one_core, names=choice.names),
         "steps": partial(steps.on_one_core, choice=choice),
         "subsets": subsets.on_one_core,
@@ -54,7 +70,7 @@ def main() -> int:
         action="store_true",
         help="time all of scikit-learn's nested search, not one preprocessing for each core",
     )
-    parser.add_argument("--methods", nargs="+", metavar="NAME", help="of the steps and models")
+    parser.add_argument("--methods", nargs="+", metavar="NAME", help="of steps, models, selectors")
     parser.add_argument("--rows", nargs="+", type=int, default=steps.ROWS, help="for the steps")
     options = parser.parse_args()
 

@@ -109,10 +109,18 @@ def simulated_problem(rows: int, channels: int, folds: int, components: int) -> 
     return Problem(*simulate(rows, channels), np.arange(rows) % folds, components)
 
 
-def soil_nitrogen() -> tuple[Floats, Floats]:
-    """The NIRsoil spectra whose total nitrogen is known."""
+def _public(file: str, column: str) -> tuple[Floats, Floats]:
+    """The spectra whose reference is known."""
     if not (folder := os.environ.get("OVERTONE_DATA")):
-        raise Skipped("it needs OVERTONE_DATA to name the folder with calibration/nirsoil.csv.gz")
-    data = ot.read(Path(folder) / "calibration" / "nirsoil.csv.gz")
-    y = data.table["Nt"].to_numpy(float)
+        raise Skipped(f"it needs OVERTONE_DATA to name the folder with calibration/{file}")
+    data = ot.read(Path(folder) / "calibration" / file)
+    y = data.table[column].to_numpy(float)
     return data.X[np.isfinite(y)], y[np.isfinite(y)]
+
+
+def soil_nitrogen() -> tuple[Floats, Floats]:
+    return _public("nirsoil.csv.gz", "Nt")
+
+
+def corn_oil() -> tuple[Floats, Floats]:
+    return _public("corn_m5.csv", "oil")

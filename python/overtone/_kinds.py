@@ -96,10 +96,20 @@ class Selector(Transformer):
     """Keeps the channels of `support_`."""
 
     support_: Flags
+    history_runs_: NDArray[np.int64]
+    history_changes_: NDArray[np.int64]
 
     def get_support(self, indices: bool = False) -> NDArray[Any]:
         """The mask of kept channels, or their indices."""
         return np.flatnonzero(self.support_) if indices else self.support_
+
+    @property
+    def history_(self) -> Flags:
+        """Steps x channels: the subsets that the search passed through."""
+        switched = np.zeros((len(self.history_runs_), len(self.support_)), dtype=bool)
+        for step, first, last in self.history_changes_:
+            switched[step, first:last] = True
+        return np.logical_xor.accumulate(switched, axis=0)
 
 
 class Filter(Estimator):
