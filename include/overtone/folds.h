@@ -48,6 +48,8 @@ class FoldPlan {
   Index test_count(Index split) const;
   Indices train_rows(Index split) const;
   Indices test_rows(Index split) const;
+  /// The rows that are not trained on: a partition's test rows, or those missing from `train`.
+  Indices untrained_rows(Index split) const;
   /// Each row's weight in training, times `sample_weight` unless that is empty.
   Vector train_weights(Index split, Span sample_weight) const;
 

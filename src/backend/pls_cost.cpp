@@ -49,6 +49,12 @@ bool PlsCosts::keeps_interval_kernels(const PlsProblem& problem) {
          within_budget(problem, real(intervals), problem.x.rows);
 }
 
+// With autoscaling, each thread holds one for each split.
+bool PlsCosts::keeps_base_kernels(const PlsProblem& problem) {
+  return !problem.autoscale_x ||
+         within_budget(problem, 16 * real(problem.plan.size()), problem.x.rows);
+}
+
 bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
   const FoldPlan& plan = problem_.plan;
   if (device == Device::kCuda) return gpu_serves(form);
@@ -57,7 +63,8 @@ bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
            within_budget(problem_, 1, problem_.x.rows);
   }
   if (form != Form::kGram) return form == Form::kData;
-  return within_budget(problem_, plan.is_partition() ? 2 : real(plan.size() + 1), problem_.x.cols);
+  return within_budget(problem_, problem_.starts_from_totals() ? 2 : real(plan.size() + 1),
+                       problem_.x.cols);
 }
 
 FormCost PlsCosts::choose(Device device, const Variant& variant) const {
@@ -92,15 +99,18 @@ FormCost PlsCosts::cpu_cost(Form form, double k, bool has_base) const {
   const auto recursion = [&](double length) { return splits * a * (1.5 * a * length + 2000); };
 
   if (form == Form::kGram) {
-    const bool partition = problem_.plan.is_partition();
+    const bool totals = problem_.starts_from_totals();
     const bool kept = keeps_fold_grams(problem_);
-    const double matrices =
-        partition ? (kept ? real(std::ssize(problem_.plan.folds())) : 1) : splits;
+    const double matrices = totals ? (kept ? real(std::ssize(problem_.plan.folds())) : 1) : splits;
     const bool shared = has_base && k > real(kWidestNarrowFit);
-    const double gathers = (kept ? std::max(parts_, splits) : splits) / (shared ? 16 : 1);
-    const double downdates = partition && !kept ? 4 * test_rows_ * k * a : 0;
-    const double products = std::max(0.8, reading_cost(k * k / 2) / 3) * a * splits;
-    return {form, moments + products_cost(partition ? n : train_rows_, p) + 8 * matrices * p * p,
+    const double gathers =
+        (kept ? std::max(parts_, splits) : splits) / (shared || problem_.lists_most_rows ? 16 : 1);
+    const double downdates = totals && !kept ? 4 * (splits * n - train_rows_) * k * a : 0;
+    const double products =
+        (shared ? 0.8 : std::max(0.8, reading_cost(k * k / 2) / 3)) * a * splits;
+    // Matrices beyond the caches lie in fresh pages.
+    const double storing = std::max(8.0, 2 * reading_cost(matrices * p * p / 2)) * matrices * p * p;
+    return {form, moments + products_cost(totals ? n : train_rows_, p) + storing,
             (products + 6 * gathers) * k * k + downdates + testing + recursion(k)};
   }
   if (form == Form::kDual) {
@@ -109,7 +119,8 @@ FormCost PlsCosts::cpu_cost(Form form, double k, bool has_base) const {
     // Splits that test nothing are there for their models, which take a product with X.
     const double models = test_rows_ == 0 ? splits * (2.5 * a + 15) * n * k : 0;
     const double passes = std::max(0.9, kernels / splits * reading_cost(n * n / 2) / 2);
-    const bool derived = !problem_.autoscale_x && (has_base || keeps_interval_kernels(problem_));
+    const bool derived =
+        (has_base && keeps_base_kernels(problem_)) || keeps_interval_kernels(problem_);
     return {form, moments,
             kernels * ((derived ? 0 : products_cost(k, n)) + 8 * n * n) + passes * steps * n * n +
                 models + 3 * recursion(n)};

@@ -31,6 +31,8 @@ class PlsCosts {
 
   /// Whether the CPU keeps XX' of each interval, so that a union's is their sum.
   static bool keeps_interval_kernels(const PlsProblem& problem);
+  /// Whether the CPU keeps XX' of a base, and corrects it for each variant near that.
+  static bool keeps_base_kernels(const PlsProblem& problem);
 
  private:
   bool serves(Device device, Form form, const Variant& variant) const;

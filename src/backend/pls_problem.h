@@ -51,11 +51,15 @@ struct PlsProblem {
   Index expected_problems = 1;
   /// If variants are unions of intervals: where each interval starts, and where the last ends.
   Indices interval_edges;
+  /// Whether the plan's lists name most of the rows, each once and without weights. Their sums may
+  /// then be found by taking the other rows off the totals.
+  bool lists_most_rows = false;
 
   /// Points near the means of x and y, subtracted before any product. The engine sets them.
   Vector origin;
   Vector y_origin;
 
+  bool starts_from_totals() const { return plan.is_partition() || lists_most_rows; }
   Index curve_length() const { return components + 1; }
   Index errors_per_part() const { return responses * curve_length(); }
 };

@@ -180,22 +180,24 @@ class PlsRecursion {
                       layout_.stride, rotation(), memory_ + layout_.overlaps);
   }
 
-  /// After the product of uncut weights it cuts them, and returns false to ask for another. After
-  /// that one it adds the component to the contributions.
+  /// After the product of uncut weights it cuts them, and returns false to ask for another. What is
+  /// left of them joins the contributions, at the gain that they had uncut.
   OVERTONE_INLINE bool settle_contributions(double score_squares) {
+    status_.cut = !status_.cut;
+    if (!status_.cut) return true;
     const int n = task_.length;
     double* weights = current_weights();
     double* earlier = memory_ + layout_.spare;
     const double slope =
         memory_[layout_.y_scale] * team_.dot(n, row(layout_.cross, 0), rotation()) / score_squares;
     const double gain = slope * slope * (slope * slope * score_squares);
-    double* totals = status_.cut ? earlier : view_row(layout_.view_cross, 0);
+    double* totals = view_row(layout_.view_cross, 0);
     team_.each(n, [&](int j) { totals[j] = earlier[j] + gain * weights[j] * weights[j]; });
-    status_.cut = !status_.cut;
-    if (!status_.cut) return true;
-
     const double least = task_.threshold * task_.threshold * team_.largest(n, totals);
-    team_.each(n, [&](int j) { weights[j] = totals[j] < least ? 0 : weights[j]; });
+    team_.each(n, [&](int j) {
+      weights[j] = totals[j] < least ? 0 : weights[j];
+      earlier[j] = totals[j] < least ? earlier[j] : totals[j];
+    });
     status_.running = normalise(weights);
     if (!status_.running) return false;
     const double* scale = memory_ + layout_.scale;

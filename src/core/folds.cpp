@@ -109,6 +109,20 @@ Indices FoldPlan::test_rows(Index split) const {
   return rows;
 }
 
+Indices FoldPlan::untrained_rows(Index split) const {
+  if (is_partition()) return test_rows(split);
+  std::vector<char> untrained(rows_, 1);
+  for (const Index row : splits_[split].train) untrained[row] = 0;
+  Indices rows(rows_ + 1);
+  Index count = 0;
+  for (Index i = 0; i < rows_; ++i) {
+    rows[count] = i;
+    count += untrained[i];
+  }
+  rows.resize(count);
+  return rows;
+}
+
 Vector FoldPlan::train_weights(Index split, Span sample_weight) const {
   const Split& own = splits_[split];
   Vector weights(rows_, is_partition() ? 1.0 : 0.0);
@@ -124,6 +138,11 @@ Vector FoldPlan::train_weights(Index split, Span sample_weight) const {
 
 Indices dense_codes(std::span<const Index> ids) {
   Indices distinct(ids.begin(), ids.end());
+  // Most ids are such codes already.
+  std::vector<char> seen(ids.size() + 1, 0);
+  for (const Index id : ids) seen[id >= 0 && id < std::ssize(ids) ? id : std::ssize(ids)] = 1;
+  if (std::ranges::is_sorted(seen, std::greater()) && seen.back() == 0) return distinct;
+
   std::ranges::sort(distinct);
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
   Indices codes;

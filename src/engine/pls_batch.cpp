@@ -155,9 +155,6 @@ std::vector<PlsFit> fit_pls(const Context& context, PlsProblem problem, const Ve
 }
 
 void use_mask(const bool* mask, Index count, Variant& variant) {
-  const std::span bytes(reinterpret_cast<const unsigned char*>(mask), count);
-  // Sized first: touching fresh memory costs a large batch more than this extra pass does.
-  variant.columns.resize(count - std::ranges::count(bytes, 0) + 1);
   // NumPy may hold any non-zero byte for true. There are no branches, which a random mask would
   // defeat.
   const auto* flags = reinterpret_cast<const unsigned char*>(mask);

@@ -13,11 +13,13 @@ void fit_each(const Context& context, MatrixView x, MatrixView y, FoldPlan plan,
               const PlsBatch::Describe& describe, const std::function<void(Index, Span)>& take,
               Progress progress = {}) {
   const Index count = plan.size() * y.cols;
+  const bool most_rows = !plan.is_partition() && 3 * plan.train_count(0) >= 2 * x.rows;
   PlsBatch(context, {.x = x,
                      .y = y,
                      .plan = std::move(plan),
                      .components = std::min({components, x.cols, x.rows}),
-                     .expected_variants = y.cols})
+                     .expected_variants = y.cols,
+                     .lists_most_rows = most_rows})
       .run(
           count, {.models = true}, describe,
           [&](Index i, Job& job) { take(i, job.fits[0].coefficients(components).row(0)); },

@@ -1,6 +1,7 @@
 #pragma once
 
-// The coefficients of many PLS fits of one response, on samples of the rows.
+// The coefficients of many PLS fits of one response, on samples of the rows. No split may
+// weigh its rows, or list one twice.
 
 #include "engine/subset_scorer.h"
 

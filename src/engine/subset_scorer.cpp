@@ -60,7 +60,10 @@ void toggle(const Subset& base, const Subset& change, Subset& out) {
 }  // namespace
 
 Score best_of(Span curve) {
-  const Index count = 1 + argmin(curve.subspan(1));
+  // Past the rank a curve is flat, but for rounding.
+  const double least = curve[1 + argmin(curve.subspan(1))] * (1 + 1e-13);
+  Index count = 1;
+  while (curve[count] > least) ++count;
   return {curve[count], count};
 }
 

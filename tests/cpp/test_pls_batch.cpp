@@ -9,6 +9,7 @@
 #include "core/statistics.h"
 #include "engine/pls_batch.h"
 #include "engine/rows.h"
+#include "engine/subset_scorer.h"
 #include "long_nipals.h"
 #include "overtone/error.h"
 #include "spectra.h"
@@ -102,6 +103,19 @@ TEST_P(Batch, BootstrapRows) {
   EXPECT_LT(error(run(context, posed), posed.plan, x, y), kTolerance);
 }
 
+TEST_P(Batch, ListsOfMostRows) {
+  std::vector<Split> splits(3);
+  Random random(2, 0);
+  for (Index count = 75; Split & split : splits) {
+    split = {.train = random.sample(x.rows, count), .test = random.sample(x.rows, 9)};
+    count += 14;
+  }
+  PlsProblem posed = problem();
+  posed.plan = FoldPlan::from_lists(x.rows, splits);
+  posed.lists_most_rows = true;
+  EXPECT_LT(error(run(context, posed), posed.plan, x, y), kTolerance);
+}
+
 TEST_P(Batch, WeightsRepeatRows) {
   Vector weights;
   Indices repeated;
@@ -179,7 +193,7 @@ TEST_P(Batch, SeveralResponsesAutoscalingAndSimpls) {
 }
 
 TEST_P(Batch, ThresholdsZeroSmallWeights) {
-  for (const Rule rule : {Rule::kSoftThreshold, Rule::kHardThreshold}) {
+  for (const Rule rule : {Rule::kSoftThreshold, Rule::kHardThreshold, Rule::kContribution}) {
     const auto sparse = [&](Variant& variant) {
       variant.rule = rule;
       variant.threshold = 0.8;
@@ -254,6 +268,53 @@ TEST_P(Batch, SameBitsWhateverTheThreadsAndNeighbours) {
     random_half(i + 66, variant);
   });
   EXPECT_EQ(largest_difference(some, all.view().row_range(66, 3)), 0);
+}
+
+TEST_P(Batch, ColumnsAddedToABaseAndDroppedFromIt) {
+  x = tecator().x.view().row_range(0, y.rows);
+  const Subset base = differing(column_range(2, 97), {40, 41, 70});
+  for (const Subset& change : {Subset{}, {0}, {2}, {99}, {39, 41, 42, 96, 97}}) {
+    const Subset columns = differing(base, change);
+    const Matrix seen = take_columns(x, Indices(columns.begin(), columns.end()));
+    for (const Index folds : {3, change.size() > 1 ? 34 : 2}) {
+      const auto near_base = [&](Variant& variant) {
+        variant.columns = columns;
+        variant.base = &base;
+      };
+      PlsProblem posed = problem(folds);
+      EXPECT_LT(error(run(context, posed, near_base), posed.plan, seen, y), kTolerance);
+      posed.autoscale_x = true;
+      expect_as_scalar(posed, near_base);
+    }
+  }
+}
+
+TEST_P(Batch, UnionsOfIntervalsAndSetsThatAreNone) {
+  PlsProblem posed = problem();
+  posed.interval_edges = {0, 9, 20, 33, 47, 61};
+  const Subset whole = united(column_range(9, 20), column_range(47, 61));
+  for (const Subset& columns : {whole, differing(whole, {12}), differing(whole, {19, 20})}) {
+    const Job job = run(context, posed, [&](Variant& variant) { variant.columns = columns; });
+    const Matrix seen = take_columns(x, Indices(columns.begin(), columns.end()));
+    EXPECT_LT(error(job, posed.plan, seen, y), kTolerance);
+  }
+}
+
+TEST_P(Batch, ScorerFitsASubsetOnceAndItsShortCutsChangeNothing) {
+  FitCounts counts(x.cols);
+  SubsetScorer scorer(context, problem(), interleaved(x.rows, 5), counts);
+  const std::vector<Subset> sets{column_range(3, 30), column_range(3, 31), column_range(3, 30)};
+  const std::vector<Score> plain = scorer.score(sets);
+  EXPECT_EQ(scorer.score(sets[0]).rmse, plain[2].rmse);
+  EXPECT_EQ(counts.by_width()[26], 5);
+
+  scorer.expect({.within = column_range(2, 40)});
+  const std::vector<Subset> additions{sets[0], {30}};
+  EXPECT_NEAR(scorer.score_growing(additions)[1].rmse, plain[1].rmse, kTolerance);
+  const std::vector<Score> near = scorer.score_neighbours(sets, additions);
+  EXPECT_EQ(near[0].components, 0);
+  EXPECT_NEAR(near[1].rmse, plain[1].rmse, kTolerance);
+  EXPECT_NEAR(near[3].rmse, plain[0].rmse, kTolerance);
 }
 
 TEST_P(Batch, RefusesBadDescriptions) {

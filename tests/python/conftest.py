@@ -75,3 +75,10 @@ def grades(meat):
     X, y, new, y_new = meat
     names = np.array(["lean", "medium", "rich"])
     return X, names[np.digitize(y, [10, 25])], new, names[np.digitize(y_new, [10, 25])]
+
+
+@pytest.fixture(scope="session")
+def lean(distinct_meat):
+    """Few enough samples and channels for scikit-learn to repeat a whole search."""
+    X, y = distinct_meat
+    return np.ascontiguousarray(X[:60, 2::6]), y[:60]

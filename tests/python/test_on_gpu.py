@@ -7,6 +7,7 @@ import pytest
 
 import overtone as ot
 from model_oracles import agree
+from selector_oracles import SELECTORS
 from stored_examples import fitted_example, outcomes
 
 pytestmark = [
@@ -37,3 +38,13 @@ def test_searches(meat, grades):
     agree(*numbers, 2e-5)
     classes = [ot.calibrate(*grades[:2], device=d).predict_proba(meat[2]) for d in ("cuda", "cpu")]
     agree(*classes, 1e-3)
+
+
+@pytest.mark.parametrize("name", SELECTORS)
+def test_a_whole_selection_takes_the_same_path(name, meat):
+    X, y = np.diff(meat[0]), meat[1]
+    short = {"n_iterations": 300} if name in ("random_frog_select", "irf_select") else {}
+    own, expected = (ot.create(name, device=d, **short).fit(X, y) for d in ("cuda", "cpu"))
+    assert np.array_equal(own.history_, expected.history_)
+    assert np.array_equal(own.support_, expected.support_)
+    assert own.history_rmse_ == pytest.approx(expected.history_rmse_, abs=1e-6 * y.std())

@@ -10,6 +10,7 @@ from .._selection import Selection, Selections
 from ._findings import Judged, with_samples_named
 from ._wording import abridged, counted, number
 
+FULL = "Full spectrum"
 COMPARISON = (
     "Selector",
     "Channels",
@@ -109,9 +110,9 @@ class SelectionFindings(Judged):
                 best.expected_rmse,
                 f"RMSEP in an outer loop of {self.folds} folds",
             ),
-            "Full spectrum": (best.full_rmse, "in the same loop"),
+            FULL: (best.full_rmse, "in the same loop"),
             "The mean alone": (best.mean_rmse, "in the same loop"),
-            "Inner RMSECV": (best.inner_rmse, "flattered by the search; do not quote it"),
+            "Inner RMSECV": (best.inner_rmse, "the search can flatter this; do not quote it"),
         }
 
     @property
@@ -128,7 +129,7 @@ class SelectionFindings(Judged):
         rows = [
             (
                 best.full_rmse,
-                ["Full spectrum", *full, "" if best.full_predictable else "not predictive"],
+                [FULL, *full, "" if best.full_predictable else "not predictive"],
             ),
             (best.mean_rmse, ["The mean alone", "0", number(best.mean_rmse), "", "", "", ""]),
         ]

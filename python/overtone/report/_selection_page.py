@@ -15,7 +15,7 @@ from ._document import write_page
 from ._figures import figure
 from ._headline import banner, error_cards, sizes
 from ._markup import Markup, table, tag
-from ._selection_findings import COMPARISON, SelectionFindings
+from ._selection_findings import COMPARISON, FULL, SelectionFindings
 from ._tables import python_call, reproduction, section
 from ._wording import abridged, counted, number, resolved
 
@@ -66,7 +66,8 @@ def _comparison(found: SelectionFindings) -> Markup:
     )
     if found.several:
         note += f" The intervals are wide enough for all {len(found.selections)} to hold at once."
-    listing = table("labels.selectors", COMPARISON, found.comparison)
+    rows = [[tag("b", cell) for cell in row] if row[0] == FULL else row for row in found.comparison]
+    listing = table("labels.selectors", COMPARISON, rows)
     return section("Errors side by side", listing, tag("p.note", note))
 
 
@@ -83,7 +84,7 @@ def _predictions(found: SelectionFindings) -> Markup:
         known = f"{name}: reference {own.reference[row]:.12g}"
         return f"{known}, predicted {selected}, from the full spectrum {full}"
 
-    chart.points("plain.small", "Full spectrum", own.reference, own.full_held_out, hover)
+    chart.points("plain.small", FULL, own.reference, own.full_held_out, hover)
     chart.points("own", abridged(own.method), own.reference, own.held_out, hover)
     title = "Predicted against reference"
     caption = "Each sample was predicted from channels that were chosen without it."

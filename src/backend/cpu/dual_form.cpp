@@ -247,12 +247,15 @@ void run_dual_form(const Run& run, RowKernels& kernels, Jobs jobs) {
   const Index count = std::ssize(jobs);
   const bool whole = count >= Index{2} * run.context.thread_count() ||
                      jobs[0]->variant.last_split - jobs[0]->variant.first_split < count;
-  parallel_ranges(run.context, count, whole ? run.grain(count) : count,
-                  [&](Index first, Index last) {
-                    RowKernels::Recent recent;
-                    for (Index j = first; j < last; ++j)
-                      fit_job(run, kernels, recent, static_cast<int>(j), jobs[j]->variant);
-                  });
+  // A task makes its own kernel of a base, which many jobs must repay.
+  const Index grain = jobs[0]->variant.base != nullptr
+                          ? ceil_div(count, Index{2} * run.context.thread_count())
+                          : run.grain(count);
+  parallel_ranges(run.context, count, whole ? grain : count, [&](Index first, Index last) {
+    RowKernels::Recent recent;
+    for (Index j = first; j < last; ++j)
+      fit_job(run, kernels, recent, static_cast<int>(j), jobs[j]->variant);
+  });
 }
 
 }  // namespace overtone::cpu

@@ -66,7 +66,7 @@ class GramFitter {
     const Variant& variant = run_.results.list().job(ref).variant;
     if (variant.base != nullptr) member.by_base.begin(run_.simd, variant, grams_.terms(ref.split));
     if (!grams_.includes_held_out()) return;
-    const Indices rows = run_.problem.plan.test_rows(ref.split);
+    const Indices rows = run_.problem.plan.untrained_rows(ref.split);
     const Span weights = run_.problem.sample_weight;
     member.held_out.pack(run_, member.fit, rows);
     // Negative weights take these rows out of the total.

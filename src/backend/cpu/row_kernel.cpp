@@ -47,20 +47,24 @@ RowKernel::RowKernel(const Run& run, const Variant& variant,
   }
 }
 
-RowKernel::RowKernel(const Run& run, const Variant& variant, std::shared_ptr<const RowKernel> base)
+RowKernel::RowKernel(const Run& run, const Variant& variant, Moments moments,
+                     std::shared_ptr<const RowKernel> base)
     : columns_(variant.columns),
       base_(std::move(base)),
       length_(base_->length_),
       trace_(base_->trace_) {
+  if (run.problem.autoscale_x) autoscale(moments);
   Departure departure;
   departure.find(variant);
   added_ = std::ssize(departure.added);
   changes_ = Matrix(added_ + std::ssize(departure.dropped), length_);
   for (Index k = 0; k < changes_.rows(); ++k) {
-    const int column =
-        k < added_ ? columns_[departure.added[k]] : base_->columns_[departure.dropped[k - added_]];
+    const RowKernel& owner = k < added_ ? *this : *base_;
+    const Index place = k < added_ ? departure.added[k] : departure.dropped[k - added_];
+    const int column = owner.columns_[place];
+    const double factor = owner.scale(place);
     for (Index i = 0; i < run.problem.x.rows; ++i)
-      changes_[k][i] = run.problem.x[i][column] - run.problem.origin[column];
+      changes_[k][i] = factor * (run.problem.x[i][column] - run.problem.origin[column]);
     if (k < added_) trace_ += run.simd.dot(length_, changes_[k], changes_[k]);
   }
 }
@@ -145,12 +149,15 @@ std::shared_ptr<const RowKernel> RowKernels::get(const Run& run, const Variant& 
   };
   if (const auto parts = parts_of(problem, variant); !parts.empty())
     return std::make_shared<const RowKernel>(run, variant, parts);
-  if (variant.base != nullptr && !problem.autoscale_x) {
-    if (recent.columns != variant.base) {
-      recent = {variant.base, std::make_shared<const RowKernel>(
-                                  run, Variant{.columns = *variant.base}, run.moments[split])};
+  if (variant.base != nullptr && PlsCosts::keeps_base_kernels(problem)) {
+    if (recent.columns != variant.base) recent = {variant.base};
+    recent.kernels.resize(problem.plan.size());
+    auto& base = recent.kernels[problem.autoscale_x ? split : 0];
+    if (!base) {
+      base = std::make_shared<const RowKernel>(run, Variant{.columns = *variant.base},
+                                               run.moments[split]);
     }
-    return std::make_shared<const RowKernel>(run, variant, recent.kernel);
+    return std::make_shared<const RowKernel>(run, variant, run.moments[split], base);
   }
   // Many variants meet the same columns again only if it is their responses that differ.
   const bool recurs = problem.expected_variants <= kMostKept || problem.y.cols > problem.responses;

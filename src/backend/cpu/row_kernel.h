@@ -15,7 +15,8 @@ class RowKernel {
   /// The sum of the kernels of the variant's intervals.
   RowKernel(const Run& run, const Variant& variant, std::span<const RowKernel* const> parts);
   /// The kernel of the variant's base, corrected in each product for the columns that differ.
-  RowKernel(const Run& run, const Variant& variant, std::shared_ptr<const RowKernel> base);
+  RowKernel(const Run& run, const Variant& variant, Moments moments,
+            std::shared_ptr<const RowKernel> base);
 
   /// The number of rows, padded.
   int length() const { return length_; }
@@ -53,7 +54,8 @@ class RowKernels {
   /// The base that one thread met last.
   struct Recent {
     const std::vector<int>* columns = nullptr;
-    std::shared_ptr<const RowKernel> kernel;
+    /// One for all the splits or, with autoscaling, one for each.
+    std::vector<std::shared_ptr<const RowKernel>> kernels;
   };
 
   /// Comes before any `get`, on one thread.

@@ -36,7 +36,7 @@ SplitGrams::SplitGrams(const Context& context, const PlsProblem& problem)
     return;
   }
   std::vector<PanelSource> sources;
-  includes_held_out_ = plan.is_partition();
+  includes_held_out_ = problem.starts_from_totals();
   if (includes_held_out_) {
     sources.push_back(
         weighted_rows(context, problem, index_range(0, plan.rows()), problem.sample_weight));

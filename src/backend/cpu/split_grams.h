@@ -11,7 +11,7 @@ class SplitGrams {
 
   GramTerms terms(Index split) const;
   bool same_terms(Index split, Index other) const { return split == other || includes_held_out_; }
-  /// True if there are too many folds to store, so that `terms` is the total over all rows.
+  /// True if there are too many splits to store, so that `terms` is the total over all rows.
   bool includes_held_out() const { return includes_held_out_; }
 
  private:

@@ -16,6 +16,9 @@ void add_rows(const Kernels& simd, const PlsProblem& problem, std::span<const In
   std::vector<const double*> addresses;
   Vector own_weights;
   Vector responses;
+  addresses.reserve(rows.size());
+  own_weights.reserve(rows.size());
+  responses.reserve(rows.size() * sums.responses);
   for (const Index row : rows) {
     const double weight = weights.empty() ? 1 : weights[row];
     if (weight == 0) continue;
@@ -97,12 +100,30 @@ SplitMoments::SplitMoments(const Context& context, const PlsProblem& problem)
     from_folds(context);
     return;
   }
+  if (problem.lists_most_rows) {
+    from_total(context);
+    return;
+  }
   parallel_for(context, problem.plan.size(), [&](Index split) {
     const Vector weights = problem.plan.train_weights(split, problem.sample_weight);
     const Vector block = sum_rows(context, problem, rows_with_weight(weights), weights,
                                   {problem.origin, problem.y_origin});
     const Sums sums = sums_at(problem, block.data());
     blocks_[split] = centre_with_care(context, problem, split, sums, sums);
+  });
+}
+
+void SplitMoments::from_total(const Context& context) {
+  const auto sum = [&](const Indices& rows) {
+    return sum_rows(context, problem_, rows, problem_.sample_weight,
+                    {problem_.origin, problem_.y_origin});
+  };
+  const Vector total = sum(index_range(0, problem_.x.rows));
+  parallel_for(context, problem_.plan.size(), [&](Index split) {
+    Vector rest = sum(problem_.plan.untrained_rows(split));
+    for (std::size_t i = 0; i < rest.size(); ++i) rest[i] = total[i] - rest[i];
+    blocks_[split] = centre_with_care(context, problem_, split, sums_at(problem_, rest.data()),
+                                      sums_at(problem_, total.data()));
   });
 }
 

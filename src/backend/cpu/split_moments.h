@@ -11,6 +11,7 @@ class SplitMoments {
   Moments operator[](Index split) const { return moments_at(problem_, blocks_[split].data()); }
 
  private:
+  void from_total(const Context& context);
   void from_folds(const Context& context);
 
   const PlsProblem& problem_;

@@ -134,7 +134,7 @@ class Nipals {
     }
   }
 
-  Vector find_weights() const {
+  Vector find_weights() {
     Matrix cross(problem_.responses, variant_.view_width());
     for (Index r = 0; r < cross.rows(); ++r) {
       Vector seen = to_view(times(x_.values, y_.values.row(r)));
@@ -155,20 +155,21 @@ class Nipals {
     return w;
   }
 
-  Vector cut_by_contribution(Vector w) const {
+  Vector cut_by_contribution(Vector w) {
     if (!normalise(w)) return w;
-    Vector totals(w.size(), 0.0);
-    const auto count = [&](Span weights, double slope, double squares) {
-      for (std::size_t j = 0; j < w.size(); ++j)
-        totals[j] += std::pow(slope * fit_.y_scale[0], 4) * squares * weights[j] * weights[j];
-    };
-    for (Index a = 0; a < fit_.components; ++a)
-      count(fit_.weights.row(a), fit_.y_loadings[a][0], fit_.score_squares[a]);
     const Vector t = combine(x_.values, from_view(w));
-    count(w, dot(t, y_.values.row(0)) / dot(t, t), dot(t, t));
+    const double slope = fit_.y_scale[0] * dot(t, y_.values.row(0)) / dot(t, t);
+    contributions_.resize(w.size(), 0.0);
+    Vector totals = contributions_;
+    for (std::size_t j = 0; j < w.size(); ++j)
+      totals[j] += std::pow(slope, 4) * dot(t, t) * w[j] * w[j];
     const double largest = std::ranges::max(totals);
     for (std::size_t j = 0; j < w.size(); ++j) {
-      if (std::sqrt(totals[j] / largest) < variant_.threshold) w[j] = 0;
+      if (std::sqrt(totals[j] / largest) < variant_.threshold) {
+        w[j] = 0;
+      } else {
+        contributions_[j] = totals[j];
+      }
     }
     return w;
   }
@@ -215,6 +216,8 @@ class Nipals {
   Columns y_;
   std::vector<Vector> basis_;
   PlsFit fit_;
+  /// Of the weights that Rule::kContribution has left.
+  Vector contributions_;
 };
 
 void predict(const PlsFit& fit, const Variant& variant, const double* spectrum, double* out) {

@@ -111,6 +111,9 @@ struct HotellingWeights final : ModelSelector {
     const double p = real(run.x.cols);
     const Index least = channel_count("min_selected", min_selected, 5, run.x.cols);
     require(!alphas.empty(), "alphas must not be empty");
+    // Two points are always equally far from their mean.
+    if (count_ = 1; !asked_ && run.x.cols < 3)
+      return {column_range(0, run.x.cols), Vector(run.x.cols, (p - 1) / 2)};
     require(run.x.cols > asked_.value_or(1) + 1, "n_components must be at least 2 less than the ",
             run.x.cols, " feature(s) of X; got ", asked_.value_or(1));
     const PlsFit fit = run.fit_all(std::min(settle_components(run), run.x.cols - 2));
@@ -156,6 +159,7 @@ void declare_one_model(Registry& registry) {
                                    Kind::kSelector);
   sr.describe("Keeps the channels whose variance lies mostly along the model's predictions.",
               "Rajalahti et al. (2009)");
+  sr.info.example = {{"threshold", 0.3}};
   SelectivityRatio::declare_components(sr);
   sr.parameter("threshold", &SelectivityRatio::threshold, "The least score that is kept.")
       .at_least(0);
@@ -170,6 +174,7 @@ void declare_one_model(Registry& registry) {
       "Significance multivariate correlation: tests each channel's part along the regression "
       "vector.",
       "Tran, Afanador, Buydens and Blanchet (2014)");
+  smc.info.example = {{"top_k", 20}};
   Smc::declare_components(smc);
   smc.parameter("alpha", &Smc::alpha, "The level of the test against F(1, n - 2).")
       .from_and_below(1e-12, 1);

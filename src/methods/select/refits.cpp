@@ -235,7 +235,7 @@ void declare_refits(Registry& registry) {
                                   Kind::kSelector);
   test.describe("Keeps the channels whose coefficients are larger than shuffled responses give.",
                 "Xu, Liu, Cai and Shao (2009)");
-  test.info.example = test.info.narrow_example = {{"n_permutations", 50}};
+  test.info.example = test.info.narrow_example = {{"n_components", 1}, {"n_permutations", 50}};
   Randomization::declare_components(test);
   test.parameter("n_permutations", &Randomization::n_permutations, "Shuffles of the response.")
       .between(1, kMostRepeats);

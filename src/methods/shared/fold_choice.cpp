@@ -10,8 +10,11 @@ namespace overtone {
 Indices fold_ids(const Context& context, const Inputs& in, std::optional<Index> cv) {
   const Units units(in);
   if (!in.has("folds")) {
+    require(cv.value_or(0) <= units.count(), "cv: cannot make ", cv.value_or(0), " folds from ",
+            units.count(), " ", units.name);
     const Index count = settle_fold_count(cv.value_or(0), 5, units.count(), units.name);
-    return random_folds(in.X().rows, units.of_row, count, context.seed);
+    return random_folds(in.X().rows, in.has("groups") ? units.of_row : Indices(), count,
+                        context.seed);
   }
   require(in.get("folds").cols == 1, "folds must be a single column");
   Indices ids;

@@ -26,7 +26,7 @@ struct LaneTeam {
   }
   static double largest(int length, const double* x) {
     double size = 0;
-    for (int j = 0; j < length; ++j) size = fmax(size, fabs(x[j]));
+    for (int j = 0; j < length; ++j) size = fabs(x[j]) > size ? fabs(x[j]) : size;
     return size;
   }
   static void add(int length, double factor, const double* x, double* y) {
