@@ -15,9 +15,17 @@ constexpr double kPerTerm = 1.5;
 
 }  // namespace
 
-// Gram matrices may take twice as much memory as the data, or 2 GB.
-bool PlsCosts::gpu_serves(Form form) const {
+bool PlsCosts::gpu_serves(Form form, const Variant& variant, Outputs outputs) const {
+  if (form == Form::kDual) {
+    const bool small = problem_.x.rows <= kLongGpuDual && problem_.plan.size() <= 4096 &&
+                       problem_.components <= kMostGpuDualComponents;
+    // XX' of a few columns has too low a rank to hold the tolerance.
+    const bool wide = 2 * variant.width() >= problem_.x.rows || problem_.form == Form::kDual;
+    return small && wide && problem_.responses == 1 && !problem_.autoscale_x &&
+           variant.scale.empty() && !outputs.models;
+  }
   if (form != Form::kGram) return form == Form::kData;
+  // Gram matrices may take twice as much memory as the data, or 2 GB.
   const Index folds = std::ssize(problem_.plan.folds());
   const double p = real(problem_.x.cols);
   const Index matrices = problem_.plan.size() + (folds > 0 ? folds : problem_.plan.size());
@@ -37,6 +45,16 @@ FormCost PlsCosts::gpu_cost(Form form, double k) const {
 
   const double listing = kMicrosecond * (600 + 0.02 * rows + (partition ? 0 : 1e-3 * splits * n));
   const double setup = listing + kPerRead * (2 * n + (1 + real(problem_.y.cols)) * rows) * p;
+  if (form == Form::kDual) {
+    // A block has a warp for each 16 rows, and a warp fits one split at a time.
+    const double length = real(gpu_dual_length(problem_.x.rows));
+    const double steps = a * std::ceil(16 * splits / length);
+    const double busy = length * length * (kPerTerm * k + (20 + 2 * a) * steps);
+    const double alone = kMicrosecond * (0.05 * k + (2 + 0.2 * a) * steps);
+    return {form, setup, 0.15 * kMicrosecond + std::max(busy, alone / variants), 8};
+  }
+
+  const double launches = 4 * a + 20;
   const double testing = 3 * test_rows_ * (k + 32) * 16 * std::ceil(a / 16) * q;
   const double recursion = kPerRead * splits * a * (q * a + 12) * (k + 16);
   const double own = 0.15 * kMicrosecond + testing + recursion;
@@ -50,12 +68,13 @@ FormCost PlsCosts::gpu_cost(Form form, double k) const {
   if (form == Form::kGram) {
     const double pieces = partition ? real(std::ssize(problem_.plan.folds())) + 12 : 4;
     return {form, setup + (0.8 * kPerTerm * rows + 0.5 * kPerRead * splits * pieces) * p * p,
-            own + steps(kPerTerm * p * p, splits * p * p)};
+            own + steps(kPerTerm * p * p, splits * p * p), launches};
   }
   const double passes = variants * splits <= 1 ? 1 : 2;
   return {form, setup,
           own + a * kPerRead * splits * a * k / 2 +
-              steps((2 * kPerTerm * p + 4 * kPerRead) * n, passes * n * p)};
+              steps((2 * kPerTerm * p + 4 * kPerRead) * n, passes * n * p),
+          launches};
 }
 
 }  // namespace overtone

@@ -55,27 +55,26 @@ bool PlsCosts::keeps_base_kernels(const PlsProblem& problem) {
          within_budget(problem, 16 * real(problem.plan.size()), problem.x.rows);
 }
 
-bool PlsCosts::serves(Device device, Form form, const Variant& variant) const {
+bool PlsCosts::serves(Device device, Form form, const Variant& variant, Outputs outputs) const {
   const FoldPlan& plan = problem_.plan;
-  if (device == Device::kCuda) return gpu_serves(form);
-  if (form == Form::kDual) {
-    return !variant.has_view() && variant.rule == Rule::kNone && !problem_.simpls &&
-           within_budget(problem_, 1, problem_.x.rows);
-  }
+  const bool plain = !variant.has_view() && variant.rule == Rule::kNone && !problem_.simpls;
+  if (form == Form::kDual && !plain) return false;
+  if (device == Device::kCuda) return gpu_serves(form, variant, outputs);
+  if (form == Form::kDual) return within_budget(problem_, 1, problem_.x.rows);
   if (form != Form::kGram) return form == Form::kData;
   return within_budget(problem_, problem_.starts_from_totals() ? 2 : real(plan.size() + 1),
                        problem_.x.cols);
 }
 
-FormCost PlsCosts::choose(Device device, const Variant& variant) const {
+FormCost PlsCosts::choose(Device device, const Variant& variant, Outputs outputs) const {
   if (device == Device::kScalar) return cost(device, Form::kDeflation, variant);
-  if (serves(device, problem_.form, variant)) return cost(device, problem_.form, variant);
+  if (serves(device, problem_.form, variant, outputs)) return cost(device, problem_.form, variant);
   FormCost best;
   double least = std::numeric_limits<double>::infinity();
   for (const Form form : {Form::kData, Form::kGram, Form::kDual}) {
     const FormCost own = cost(device, form, variant);
     const double share = own.variant + own.setup / real(problem_.expected_variants);
-    if (share < least && serves(device, form, variant)) {
+    if (share < least && serves(device, form, variant, outputs)) {
       least = share;
       best = own;
     }

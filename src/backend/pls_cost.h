@@ -12,6 +12,8 @@ struct FormCost {
   double setup = 0;
   /// Paid for a variant on all the splits.
   double variant = 0;
+  /// On a GPU, in each call.
+  double launches = 0;
 };
 
 /// Counts the operations of each form. It sees a problem's shape, and never a batch's contents.
@@ -20,7 +22,7 @@ class PlsCosts {
   explicit PlsCosts(const PlsProblem& problem);
 
   /// The problem's own choice of form if the device can serve it, else the cheapest.
-  FormCost choose(Device device, const Variant& variant) const;
+  FormCost choose(Device device, const Variant& variant, Outputs outputs) const;
   FormCost cost(Device device, Form form, const Variant& variant) const;
 
   /// Whether the CPU keeps a Gram matrix for each fold. If not, fits take held-out rows off the
@@ -35,9 +37,9 @@ class PlsCosts {
   static bool keeps_base_kernels(const PlsProblem& problem);
 
  private:
-  bool serves(Device device, Form form, const Variant& variant) const;
+  bool serves(Device device, Form form, const Variant& variant, Outputs outputs) const;
   FormCost cpu_cost(Form form, double k, bool has_base) const;
-  bool gpu_serves(Form form) const;
+  bool gpu_serves(Form form, const Variant& variant, Outputs outputs) const;
   FormCost gpu_cost(Form form, double k) const;
 
   const PlsProblem& problem_;
@@ -52,5 +54,13 @@ class PlsCosts {
 inline constexpr Index kLargestCopiedFit = Index{1} << 17;
 /// Up to this width, the CPU runs fits of the Gram form side by side in its lanes.
 inline constexpr Index kWidestNarrowFit = 64;
+
+/// The GPU's Dual form pads the rows to one of two lengths.
+inline constexpr Index kShortGpuDual = 80;
+inline constexpr Index kLongGpuDual = 128;
+inline constexpr Index kMostGpuDualComponents = 24;
+inline Index gpu_dual_length(Index rows) {
+  return rows <= kShortGpuDual ? kShortGpuDual : kLongGpuDual;
+}
 
 }  // namespace overtone

@@ -39,6 +39,13 @@ OVERTONE_INLINE auto within_rank(Real width, Real size, Real first_size, Real pi
          pivot > kNoiseFloor * width * (size > first_size ? size : first_size);
 }
 
+/// The Dual form's test of t = XX'u, where `size` is trace(XX') |u| sqrt(mean weight). Rounding XX'
+/// moves t by about roundoff * size. On real spectra and their intervals, the error of predictions
+/// stayed below seven times that share of t.
+OVERTONE_INLINE bool dual_resolves(double size, double pivot, double tolerance) {
+  return 16 * kRoundoff * size < tolerance * sqrt(pivot);
+}
+
 template <class Team>
 class PlsRecursion {
  public:

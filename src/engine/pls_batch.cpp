@@ -104,7 +104,7 @@ void PlsBatch::run(Index count, Outputs outputs, const Describe& describe, const
     });
     for (std::span<Job> waiting = jobs; !waiting.empty();) {
       // Few enough to show progress. Results do not depend on which jobs run together.
-      const Index limit = progress.task.empty() ? most : runner_->jobs_per_second(waiting);
+      const Index limit = progress.task.empty() ? most : runner_->jobs_per_second(outputs, waiting);
       const std::span<Job> ready =
           make_room(problem_, outputs, waiting.first(std::min(limit, std::ssize(waiting))));
       runner_->run(outputs, ready);

@@ -27,31 +27,33 @@ PlsRunner::PlsRunner(const Context& context, const PlsProblem& problem)
       plain_forms_(problem.x.cols + 1),
       jobs_per_second_(Index{16} * context.thread_count()) {}
 
-Work PlsRunner::work_of(const Variant& sample, Form form, double count) const {
+Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, double count) const {
   const double share = static_cast<double>(sample.last_split - sample.first_split) /
                        static_cast<double>(problem_.plan.size());
-  const auto operations = [&](Device device) {
-    const FormCost cost =
-        form == Form::kAuto ? costs_.choose(device, sample) : costs_.cost(device, form, sample);
+  const auto cost_on = [&](Device device) {
+    return form == Form::kAuto ? costs_.choose(device, sample, outputs)
+                               : costs_.cost(device, form, sample);
+  };
+  const FormCost on_gpu = cost_on(Device::kCuda);
+  const auto operations = [&](const FormCost& cost) {
     return (shared_work_done_ ? 0 : cost.setup) + count * share * cost.variant;
   };
   const auto data = static_cast<double>(shared_work_done_ ? 0 : problem_.x.size());
   const double each = static_cast<double>(sample.width()) / 2 +
                       static_cast<double>(problem_.plan.bin_count() * problem_.errors_per_part());
   return {.kernel = "pls_batch",
-          .cpu_operations = operations(Device::kCpu),
-          .gpu_operations = operations(Device::kCuda),
+          .cpu_operations = operations(cost_on(Device::kCpu)),
+          .gpu_operations = operations(on_gpu),
           .bytes = sizeof(double) * (data + count * each),
-          .launches = static_cast<double>(4 * problem_.components + 20),
-          .repeats = problem_.expected_problems,
-          .cpu_only = problem_.form == Form::kDual ? "the GPU has no Dual form" : nullptr};
+          .launches = on_gpu.launches,
+          .repeats = problem_.expected_problems};
 }
 
-void PlsRunner::choose_device(std::span<const Job> jobs) {
+void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {
   const Index sample = typical(std::ssize(jobs), [&](Index i) { return jobs[i].variant.width(); });
   const Index count =
       problem_.actual_variants > 0 ? problem_.actual_variants : problem_.expected_variants;
-  Work work = work_of(jobs[sample].variant, Form::kAuto, static_cast<double>(count));
+  Work work = work_of(jobs[sample].variant, outputs, Form::kAuto, static_cast<double>(count));
   work.calls = problem_.expected_calls;
   placement_ = place(context_, work);
   if (problem_.form == Form::kDeflation) {
@@ -59,27 +61,28 @@ void PlsRunner::choose_device(std::span<const Job> jobs) {
   }
   if (placement_.device == Device::kCuda) {
     // A cautious first round would leave a GPU nearly idle for as long as many batches take.
-    const double each = costs_.choose(Device::kCuda, jobs[sample].variant).variant;
+    const double each = costs_.choose(Device::kCuda, jobs[sample].variant, outputs).variant;
     jobs_per_second_ = static_cast<Index>(open_cuda().peak_rate / (2 * each)) + 1;
   }
 }
 
-Index PlsRunner::jobs_per_second(std::span<const Job> jobs) {
-  if (placement_.backend == nullptr) choose_device(jobs);
+Index PlsRunner::jobs_per_second(Outputs outputs, std::span<const Job> jobs) {
+  if (placement_.backend == nullptr) choose_device(outputs, jobs);
   return jobs_per_second_;
 }
 
 void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
-  if (placement_.backend == nullptr) choose_device(jobs);
+  if (placement_.backend == nullptr) choose_device(outputs, jobs);
   const auto start = std::chrono::steady_clock::now();
 
   std::array<std::vector<Job*>, 5> by_form;
   for (Job& job : jobs) {
-    const bool plain = !job.variant.has_view() && job.variant.rule == Rule::kNone;
+    const Variant& variant = job.variant;
+    const bool plain = !variant.has_view() && variant.rule == Rule::kNone && variant.scale.empty();
+    const int kind = (variant.base != nullptr ? 1 : 0) + (outputs.models ? 2 : 0);
     Form own = Form::kAuto;
-    Form& form =
-        plain ? plain_forms_[job.variant.width()].at(job.variant.base != nullptr ? 1 : 0) : own;
-    if (form == Form::kAuto) form = costs_.choose(placement_.device, job.variant).form;
+    Form& form = plain ? plain_forms_[variant.width()].at(kind) : own;
+    if (form == Form::kAuto) form = costs_.choose(placement_.device, variant, outputs).form;
     by_form.at(static_cast<int>(form)).push_back(&job);
   }
   for (std::size_t form = 0; form < by_form.size(); ++form) {
@@ -108,7 +111,8 @@ void PlsRunner::run_form(Form form, Outputs outputs, Jobs jobs, const char* note
                 " x ", problem_.x.cols, ", ", form_name(form), " form", note);
   };
   run_traced(context_, placement_,
-             work_of(jobs[sample]->variant, form, static_cast<double>(jobs.size())), detail, [&] {
+             work_of(jobs[sample]->variant, outputs, form, static_cast<double>(jobs.size())),
+             detail, [&] {
                if (!workspace_) workspace_ = placement_.backend->prepare(problem_);
                workspace_->run(context_, form, outputs, jobs);
              });

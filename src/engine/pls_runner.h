@@ -15,19 +15,20 @@ class PlsRunner {
   void run(Outputs outputs, std::span<Job> jobs);
   /// About how many jobs would take a second, going by the last call. Before the first, the
   /// device is chosen for jobs like these.
-  Index jobs_per_second(std::span<const Job> jobs);
+  Index jobs_per_second(Outputs outputs, std::span<const Job> jobs);
 
  private:
-  void choose_device(std::span<const Job> jobs);
+  void choose_device(Outputs outputs, std::span<const Job> jobs);
   /// The work of `count` jobs like `sample`, on either device.
-  Work work_of(const Variant& sample, Form form, double count) const;
+  Work work_of(const Variant& sample, Outputs outputs, Form form, double count) const;
   void run_form(Form form, Outputs outputs, Jobs jobs, const char* note);
 
   const Context& context_;
   const PlsProblem& problem_;
   PlsCosts costs_;
-  /// The form of jobs with no operator or rule: for each width, without a base and with one.
-  std::vector<std::array<Form, 2>> plain_forms_;
+  /// The form of jobs with no operator, rule or scale: for each width, with or without a base and
+  /// models.
+  std::vector<std::array<Form, 4>> plain_forms_;
   Placement placement_;
   std::unique_ptr<PlsWorkspace> workspace_;
   bool shared_work_done_ = false;

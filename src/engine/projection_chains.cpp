@@ -14,7 +14,7 @@ namespace overtone {
 namespace {
 
 /// Below this share of its own sum of squares, X'X no longer resolves a column's remainder.
-constexpr double kResolved = 1e-14;
+constexpr double kLeastRemainder = 1e-14;
 /// The same for a remainder that is computed from the rows, about zero.
 constexpr double kRemains = 1e4 * kNoiseFloor;
 
@@ -36,7 +36,7 @@ Indices pivots(const cpu::Kernels& simd, MatrixView gram, Span diagonal, Index p
     double longest = 0;
     for (Index j = 0; j < p; ++j) {
       left[j] -= row[j] * row[j];
-      if (left[j] > longest && left[j] > kResolved * diagonal[j]) longest = left[pick = j];
+      if (left[j] > longest && left[j] > kLeastRemainder * diagonal[j]) longest = left[pick = j];
     }
     if (longest == 0) break;
     chain.push_back(pick);

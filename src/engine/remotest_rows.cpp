@@ -12,7 +12,7 @@ namespace {
 
 constexpr Index kMostCells = 24;
 /// Rows that share a pass over the data.
-constexpr Index kBlock = 16;
+constexpr Index kRemoteBlock = 16;
 
 /// Calls use(i, squares) with the squared distances from each row of x to those of `few`.
 template <class Use>
@@ -90,9 +90,9 @@ Indices remotest_rows(const Context& context, const HeldPoints& points, Index co
 
   // Negated sums, so that the most remote come first and ties go to the lowest row.
   std::vector<std::pair<double, Index>> best;
-  Matrix distances = Matrix::unset(x.rows, kBlock);
-  for (Index first = 0; first < x.rows; first += kBlock) {
-    const auto rows = std::span(order).subspan(first, std::min(kBlock, x.rows - first));
+  Matrix distances = Matrix::unset(x.rows, kRemoteBlock);
+  for (Index first = 0; first < x.rows; first += kRemoteBlock) {
+    const auto rows = std::span(order).subspan(first, std::min(kRemoteBlock, x.rows - first));
     // A sum of zero means that all the rows are the same.
     if (std::ssize(best) == count &&
         (best.back().first == 0 || best.back() < std::pair(bounds[rows[0]], rows[0]))) {

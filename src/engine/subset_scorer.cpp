@@ -11,7 +11,7 @@
 namespace overtone {
 namespace {
 
-constexpr Index kBlock = 16384;
+constexpr Index kSubsetsAtOnce = 16384;
 constexpr Index kBlockColumns = Index{1} << 24;
 /// About 16 MB. Once there are more, all are forgotten.
 constexpr std::size_t kMostKnown = 1 << 18;
@@ -157,7 +157,7 @@ Score SubsetScorer::of_mean() {
 }
 
 std::vector<Score> SubsetScorer::score(Index count, const Describe& describe, Progress progress) {
-  const Index block = std::clamp<Index>(kBlockColumns / settings_.x.cols, 1, kBlock);
+  const Index block = std::clamp<Index>(kBlockColumns / settings_.x.cols, 1, kSubsetsAtOnce);
   std::vector<Score> scores(count);
   for (Index start = 0; start < count; start += block) {
     const Index size = std::min(block, count - start);
@@ -232,8 +232,8 @@ std::vector<Score> SubsetScorer::score_neighbours(std::span<const Subset> bases,
   const Index each = std::ssize(changes);
   const Index count = std::ssize(bases) * each;
   std::vector<Score> scores(count);
-  for (Index start = 0; start < count; start += 4 * kBlock) {
-    const Index size = std::min(4 * kBlock, count - start);
+  for (Index start = 0; start < count; start += 4 * kSubsetsAtOnce) {
+    const Index size = std::min(4 * kSubsetsAtOnce, count - start);
     const auto describe = [&](Index i, Variant& variant) {
       const Subset& base = own_bases[(start + i) / each];
       const Subset& change = own_changes[(start + i) % each];

@@ -70,7 +70,6 @@ Placement place(const Context& context, const Work& work) {
   if (context.device == Device::kCuda && open_cuda().backend == nullptr) {
     throw DeviceError("device 'cuda' is not available: " + open_cuda().description);
   }
-  if (work.cpu_only != nullptr) return on_cpu(work.cpu_only);
   if (context.device == Device::kAuto) return fastest(context, work);
   return {open_cuda().backend, Device::kCuda, "asked for"};
 }

@@ -23,8 +23,6 @@ struct Work {
   Index calls = 1;
   /// What a GPU holds besides what is moved.
   double held_bytes = 0;
-  /// If set, why a GPU cannot run it.
-  const char* cpu_only = nullptr;
 };
 
 struct Placement {

@@ -14,7 +14,7 @@
 namespace overtone {
 namespace {
 
-constexpr Index kFewestSamples = 5;
+constexpr Index kFewestShared = 5;
 constexpr Index kMostSamples = 500;
 constexpr Index kFolds = 10;
 
@@ -135,7 +135,7 @@ TransferredCalibration transfer(const Context& context, const Calibration& model
   const Vector groups(clusters.begin(), clusters.end());
   const SampleFolds samples(context, Inputs(inputs).set("y", shared.wanted).set("groups", groups));
   const Units& units = samples.units();
-  require(units.count() >= kFewestSamples, "a transfer needs at least ", kFewestSamples,
+  require(units.count() >= kFewestShared, "a transfer needs at least ", kFewestShared,
           " different shared samples, not counting repeated scans; got ", units.count());
   const NestedFolds folds(samples.stratified(std::min(kFolds, units.count()), context.seed),
                           INFINITY);

@@ -11,6 +11,8 @@
 
 namespace overtone::testing {
 
+inline constexpr Context kPlain{.device = Device::kScalar};
+
 class Recorder final : public Observer {
  public:
   bool tracing() override { return true; }
@@ -76,8 +78,7 @@ inline std::vector<Target> every_form() {
     if (target.device == Device::kScalar) targets.push_back(target);
     for (const Form form : {Form::kGram, Form::kData, Form::kDual}) {
       target.form = form;
-      const bool on_gpu = target.device == Device::kCuda && form != Form::kDual;
-      if (target.device == Device::kCpu || on_gpu) targets.push_back(target);
+      if (target.device != Device::kScalar) targets.push_back(target);
     }
   }
   return targets;

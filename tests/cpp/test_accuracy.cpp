@@ -11,7 +11,7 @@
 namespace overtone::testing {
 namespace {
 
-constexpr Index kComponents = 20;
+constexpr Index kDepth = 20;
 
 /// The whole axis, and three intervals of each of three widths.
 std::vector<std::pair<Index, Index>> ranges(Index p) {
@@ -34,14 +34,14 @@ class Accuracy : public OnBackend {
     for (std::size_t i = expected.size(); i < spans.size(); ++i) {
       expected.push_back(
           long_nipals(x.column_range(spans[i].first, spans[i].second - spans[i].first), response,
-                      plan.train_rows(0), plan.test_rows(0), kComponents));
+                      plan.train_rows(0), plan.test_rows(0), kDepth));
     }
 
     Vector errors(spans.size());
     PlsBatch(context, {.x = x,
                        .y = y,
                        .plan = plan,
-                       .components = kComponents,
+                       .components = kDepth,
                        .form = GetParam().form,
                        .expected_variants = std::ssize(spans)})
         .run(

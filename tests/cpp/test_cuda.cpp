@@ -18,7 +18,7 @@ namespace overtone::testing {
 namespace {
 
 constexpr Context kCpu{.device = Device::kCpu};
-constexpr double kTolerance = 1e-8;
+constexpr double kAgreement = 1e-8;
 
 class MemoryLimit {
  public:
@@ -79,7 +79,7 @@ class Gpu : public OnBackend {
   }
 
   void expect_as_cpu(const PlsProblem& posed, Index count) const {
-    EXPECT_LT(difference(results(context, posed, count), results(kCpu, posed, count)), kTolerance);
+    EXPECT_LT(difference(results(context, posed, count), results(kCpu, posed, count)), kAgreement);
   }
 
   Matrix x;
@@ -228,6 +228,38 @@ TEST_P(Gpu, MoreElementsThanAnIntCanCount) {
     expect_as_cpu(posed, 1);
   }
 }
+
+using GpuDual = Gpu;
+
+TEST_P(GpuDual, TestsAsTheCpuAtEitherLength) {
+  for (const Index rows : {23, 80, 81, 128}) {
+    PlsProblem posed = problem(rows, 403, rows / 6, rows == 128 ? 1 + rows / 10 : 3);
+    Vector weights;
+    for (Index i = 0; i < rows; ++i) weights.push_back(i % 8 == 3 ? 0 : 0.5 + (i % 7));
+    posed.sample_weight = weights;
+    const auto tested = [&](const Context& on) {
+      constexpr Index kCount = 30;
+      std::vector<Matrix> out(2 * kCount);
+      const auto collect = [&](Index i, Job& job) {
+        out[2 * i] = Matrix(MatrixView(job.errors, posed.plan.bin_count(), posed.curve_length()));
+        out[2 * i + 1] = std::move(job.predictions);
+      };
+      PlsBatch(on, posed).run(kCount, {true, true}, halves(posed), collect);
+      return out;
+    };
+    Recorder recorder;
+    context.observer = &recorder;
+    EXPECT_LT(difference(tested(context), tested(kPlain)), kAgreement) << rows;
+    ASSERT_EQ(recorder.calls.size(), 1U);
+    EXPECT_EQ(recorder.calls[0].device, "cuda");
+    EXPECT_NE(recorder.calls[0].detail.find("dual form"), std::string::npos);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Forms, GpuDual,
+                         ::testing::Values(Target{"cuda", Device::kCuda, InstructionSet::kBest,
+                                                  Form::kDual}),
+                         target_name);
 
 using GpuPoints = OnBackend;
 

@@ -7,7 +7,6 @@ namespace overtone::testing {
 namespace {
 
 using Linalg = OnBackend;
-constexpr Context kPlain{.device = Device::kScalar};
 constexpr Transpose kNo = Transpose::kNo;
 constexpr Transpose kYes = Transpose::kYes;
 

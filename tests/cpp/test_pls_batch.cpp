@@ -35,13 +35,18 @@ class Batch : public OnBackend {
       const Context& on, const PlsProblem& posed,
       const std::function<void(Variant&)>& adjust = [](Variant&) {}) {
     Job kept;
-    PlsBatch(on, posed).run(
-        1, {.predictions = true, .models = true},
-        [&](Index, Variant& variant) {
-          variant.use_columns(0, posed.x.cols);
-          adjust(variant);
-        },
-        [&](Index, Job& job) { kept = std::move(job); });
+    const auto describe = [&](Index, Variant& variant) {
+      variant.use_columns(0, posed.x.cols);
+      adjust(variant);
+    };
+    PlsBatch batch(on, posed);
+    batch.run(1, {.predictions = true, .models = true}, describe,
+              [&](Index, Job& job) { kept = std::move(job); });
+    // The GPU's Dual form makes no models.
+    if (on.device == Device::kCuda && posed.form == Form::kDual) {
+      batch.run(1, {.predictions = true}, describe,
+                [&](Index, Job& job) { kept.predictions = std::move(job.predictions); });
+    }
     return kept;
   }
 
@@ -329,7 +334,7 @@ TEST_P(Batch, TraceNamesTheDeviceAndForm) {
   context.observer = &recorder;
   run(context, problem());
   ASSERT_FALSE(recorder.calls.empty());
-  const KernelCall& call = recorder.calls[0];
+  const KernelCall& call = recorder.calls.back();
   EXPECT_EQ(call.device, device_name(context.device));
   EXPECT_EQ(call.traffic.launches > 0, context.device == Device::kCuda);
   const Form form = context.device == Device::kScalar ? Form::kDeflation : GetParam().form;

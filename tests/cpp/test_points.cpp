@@ -15,8 +15,6 @@
 namespace overtone::testing {
 namespace {
 
-constexpr Context kPlain{.device = Device::kScalar};
-
 template <class Change>
 Matrix changed(Matrix x, Change change) {
   for (Index i = 0; i < x.size(); ++i) x.data()[i] = change(x.data()[i], i / x.cols());

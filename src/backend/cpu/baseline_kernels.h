@@ -7,7 +7,6 @@
 
 namespace overtone::cpu {
 
-inline constexpr int kMostLanes = 8;
 /// Every plane has this many channels of zeros before and after it.
 inline constexpr int kPlaneMargin = 4;
 

@@ -4,6 +4,9 @@
 
 namespace overtone::cpu {
 
+/// The widest vector, in values.
+inline constexpr int kMostLanes = 8;
+
 bool has_instruction_set(InstructionSet set);
 /// Never kBest. Refuses a set that this processor or build lacks.
 InstructionSet chosen_instruction_set(const Context& context);

@@ -5,9 +5,6 @@
 
 namespace overtone::cpu {
 
-/// The widest vector, in values.
-inline constexpr Index kMostLanes = 8;
-
 /// Loops of the augmenters, compiled for each instruction set. DistortionOps describes them.
 struct DistortionKernels {
   void (*affine)(Index count, const double* x, double gain, double offset, Index terms,

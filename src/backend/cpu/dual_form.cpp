@@ -11,7 +11,7 @@
 namespace overtone::cpu {
 namespace {
 
-constexpr Index kSplitsTogether = 16;
+constexpr Index kSplitsPerPass = 16;
 
 /// The products with XX' that fits are waiting for.
 struct Products {
@@ -139,11 +139,9 @@ class DualFit {
     run_.simd.multiply(n_, 1, weights_.data(), t, weighted);
     const double squares = dot(weighted, t);
 
-    // Rounding XX' moves t by about this much. On real spectra and their intervals, the error of
-    // predictions stayed below seven times that share of t.
-    const double error =
-        kRoundoff * kernel_.trace() * std::sqrt(dot(u, u) * moments_.weight() / moments_.rows());
-    if (!(16 * error < run_.problem.tolerance * std::sqrt(squares))) return false;
+    const double size =
+        kernel_.trace() * std::sqrt(dot(u, u) * moments_.weight() / moments_.rows());
+    if (!dual_resolves(size, squares, run_.problem.tolerance)) return false;
 
     if (model) run_.simd.shift_and_scale(n_, weighted, 0, 1 / squares, duals_[most_ + a]);
     for (Index r = 0; r < q_; ++r) {
@@ -229,7 +227,7 @@ void fit_job(const Run& run, RowKernels& kernels, RowKernels::Recent& recent, in
              const Variant& variant) {
   // Autoscaling gives each split its own kernel.
   const Index sharing = run.problem.autoscale_x ? 1 : variant.last_split - variant.first_split;
-  const Index groups = std::max(ceil_div(sharing, kSplitsTogether), free_threads(run.context));
+  const Index groups = std::max(ceil_div(sharing, kSplitsPerPass), free_threads(run.context));
   for (Index start = variant.first_split; start < variant.last_split; start += sharing) {
     const auto kernel = kernels.get(run, variant, start, recent);
     parallel_ranges(run.context, sharing, ceil_div(sharing, groups), [&](Index first, Index last) {

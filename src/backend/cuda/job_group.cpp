@@ -8,9 +8,6 @@
 namespace overtone::cuda {
 namespace {
 
-/// Enough fits to fill the GPU, and few enough that it soon has some to start on.
-constexpr Index kGroupFits = 6000;
-
 /// Gathers the arrays that variants point to. An operator that several share travels once.
 class VariantArrays {
  public:
@@ -79,7 +76,8 @@ JobGroup::JobGroup(const Queue& shared, const PlsProblem& problem, const TestedS
   for (const Job* job : jobs) {
     const Variant& variant = job->variant;
     arrays.add(variant);
-    DeviceJob& own = described.emplace_back(DeviceJob{.task = make_task(variant, kLanes)});
+    DeviceJob& own = described.emplace_back(
+        DeviceJob{make_task(variant, kLanes), variant.first_split, variant.last_split});
     length_ = std::max<Index>(length_, own.task.length);
     view_length_ = std::max<Index>(view_length_, own.task.view_length);
     if (tested == nullptr) continue;
@@ -103,11 +101,11 @@ JobGroup::JobGroup(const Queue& shared, const PlsProblem& problem, const TestedS
 }
 
 Index JobGroup::how_many(const PlsProblem& problem, const TestedSets* tested, Outputs outputs,
-                         Jobs jobs, Index bytes) {
+                         Jobs jobs, Index enough_fits, Index bytes) {
   Index values = 0;
   Index fits = 0;
   for (Index i = 0; i < std::ssize(jobs); ++i) {
-    if (fits >= kGroupFits && i % kGemmRows == 0) return i;
+    if (fits >= enough_fits && i % kGemmRows == 0) return i;
     const Variant& variant = jobs[i]->variant;
     fits += variant.last_split - variant.first_split;
     Index rows = jobs[i]->predictions.rows();

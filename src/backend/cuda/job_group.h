@@ -12,9 +12,10 @@ class JobGroup {
   JobGroup(const Queue& shared, const PlsProblem& problem, const TestedSets* tested,
            Outputs outputs, Jobs jobs);
 
-  /// How many jobs from the front of the list make a group of at most so many bytes; at least one.
+  /// How many jobs from the front of the list make a group of about so many fits and at most so
+  /// many bytes; at least one.
   static Index how_many(const PlsProblem& problem, const TestedSets* tested, Outputs outputs,
-                        Jobs jobs, Index bytes);
+                        Jobs jobs, Index enough_fits, Index bytes);
 
   Queue& queue() { return queue_; }
   const TestedSets* tested() const { return tested_; }

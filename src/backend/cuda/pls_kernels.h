@@ -33,6 +33,8 @@ struct DeviceProblem {
 
 struct DeviceJob {
   FitTask task;
+  Index first_split;
+  Index last_split;
   /// The tiles of its splits.
   Index first_tile;
   Index last_tile;

@@ -10,6 +10,9 @@ namespace {
 
 constexpr Index kSmallestBudget = Index{1} << 16;
 constexpr std::size_t kGroupsAtOnce = 4;
+/// Enough fits to fill the GPU, and few enough that it soon has some to start on.
+constexpr Index kGroupFits = 6000;
+constexpr Index kDualGroupFits = 20000;
 
 }  // namespace
 
@@ -22,6 +25,7 @@ void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs job
   if (!resident_) resident_.emplace(queue_, problem_);
   try {
     if (form == Form::kGram) resident_->grams();
+    if (form == Form::kDual && !dual_) dual_.emplace(queue_, *resident_);
   } catch (const OutOfMemory&) {
     // The engine will pose them again in the Data form, which needs no more than X.
     for (Job* job : jobs) job->lost = 1;
@@ -48,24 +52,33 @@ void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs job
 
 std::unique_ptr<JobGroup> Workspace::start_group(Form form, Outputs outputs, Jobs jobs) {
   const TestedSets* tested = outputs.errors || outputs.predictions ? &resident_->tested() : nullptr;
-  jobs = jobs.first(JobGroup::how_many(problem_, tested, outputs, jobs, budget_));
+  const Index fits = form == Form::kDual ? kDualGroupFits : kGroupFits;
+  jobs = jobs.first(JobGroup::how_many(problem_, tested, outputs, jobs, fits, budget_));
   auto group = std::make_unique<JobGroup>(queue_, problem_, tested, outputs, jobs);
+  if (form == Form::kDual) {
+    dual_->run(*group);
+  } else {
+    run_in_lockstep(form, outputs, *group);
+  }
+  group->pool();
+  return group;
+}
+
+void Workspace::run_in_lockstep(Form form, Outputs outputs, JobGroup& group) {
   const FitLayout layout =
-      make_layout(problem_, form, outputs, group->length(), group->view_length());
-  const FitList list(problem_, jobs);
+      make_layout(problem_, form, outputs, group.length(), group.view_length());
+  const FitList list(problem_, group.jobs());
   const std::span fits(list.fits());
 
   const Index bytes = std::ssize(fits) * Lockstep::bytes_per_fit(*resident_, form, layout);
   const Index size = ceil_div(std::ssize(fits), ceil_div(bytes, budget_));
   for (Index first = 0; first < std::ssize(fits); first += size) {
-    Lockstep chunk(*resident_, form, layout, *group,
+    Lockstep chunk(*resident_, form, layout, group,
                    fits.subspan(first, std::min(size, std::ssize(fits) - first)));
     chunk.fit();
-    if (tested != nullptr) chunk.test();
+    if (group.tested() != nullptr) chunk.test();
     if (outputs.models) chunk.export_models();
   }
-  group->pool();
-  return group;
 }
 
 }  // namespace overtone::cuda

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/backend.h"
-#include "backend/cuda/job_group.h"
+#include "backend/cuda/dual_form.h"
 
 namespace overtone::cuda {
 
@@ -15,10 +15,12 @@ class Workspace final : public PlsWorkspace {
  private:
   /// Queues as many jobs from the front of the list as make a group.
   std::unique_ptr<JobGroup> start_group(Form form, Outputs outputs, Jobs jobs);
+  void run_in_lockstep(Form form, Outputs outputs, JobGroup& group);
 
   const PlsProblem& problem_;
   Queue queue_;
   std::optional<ResidentProblem> resident_;
+  std::optional<DualOperands> dual_;
   /// Bytes for a group's fits in progress. Its results may take as much again.
   Index budget_;
 };
