@@ -49,7 +49,8 @@ def pairs(channels: int) -> dict[str, Pair]:
         "scars_select": Pair("SCARS", seeded, {}, 50 * step),
         "uve_select": Pair("UVE", cv | noise, ten, _FOLDS),
         "stability_select": Pair("Stability", cv | top, ten | top, _FOLDS),
-        "emcuve_select": Pair("EMCUVE", cv | noise | {"vote_threshold": 0.1}, ten, 10 * _FOLDS),
+        # With more noise columns it selects nothing from corn, and fails.
+        "emcuve_select": Pair("EMCUVE", cv | noise | {"noise_features": 10}, ten, 10 * _FOLDS),
         "shaving_select": Pair("Shaving", cv, {}, 10 * step),
         "rep_select": Pair("REP", cv, {}, 10 * step),
         "ipw_select": Pair("IPW", cv | top, {}, 20 * step),

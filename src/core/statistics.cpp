@@ -41,16 +41,26 @@ double beta_probability(double a, double b, double x, double y) {
   return std::exp(front) * series([&](double n) { return x * (a + b + n) / (a + 1 + n); });
 }
 
-/// Solves distribution(x) = probability for x > 0, by bisection of log x.
+/// Solves distribution(x) = probability for x > 0. Bisection of log x comes close, and false
+/// position with the Illinois rule (Dowell and Jarratt 1971) finishes.
 template <class Distribution>
 double invert(Distribution distribution, double probability) {
-  double low = -100;
-  double high = 100;
-  for (int step = 0; step < 60; ++step) {
-    const double middle = (low + high) / 2;
-    (distribution(std::exp(middle)) < probability ? low : high) = middle;
+  std::array<double, 2> ends{-100, 100};
+  std::array<double, 2> gaps{-probability, 1 - probability};
+  int last_moved = -1;
+  for (int step = 0; step < 80 && ends[1] - ends[0] > 1e-15; ++step) {
+    double next = std::lerp(ends[0], ends[1], gaps[0] / (gaps[0] - gaps[1]));
+    const bool bisect = step < 9 || step >= 24 || !(ends[0] <= next && next <= ends[1]);
+    if (bisect) next = std::midpoint(ends[0], ends[1]);
+    const double gap = distribution(std::exp(next)) - probability;
+    if (std::abs(gap) < 1e-13 * std::min(probability, 1 - probability)) return std::exp(next);
+    const int moved = gap < 0 ? 0 : 1;
+    if (!bisect && moved == last_moved) gaps.at(1 - moved) /= 2;
+    ends.at(moved) = next;
+    gaps.at(moved) = gap;
+    last_moved = moved;
   }
-  return std::exp(high);
+  return std::exp(ends[1]);
 }
 
 /// Returns how many values pass. It has no branch on them, since half would be mispredicted.

@@ -53,6 +53,7 @@ def test_header_styles(load, form, unit):
     ("header", "description"),
     [
         ("1104 nm,1102 nm,1100 nm", "3 channels, 1104 to 1100 nm, step 2"),
+        ("998,1 000,1\u202f002", "3 channels, 998 to 1002, step 2"),
         ("900,902,904,1400,1402,1404", "6 channels, 900 to 1404, uneven steps of 2 to 496"),
         ("1880,1882,1884,1950,1952,1954", "6 channels, 1880 to 1954, uneven steps of 2 to 66"),
         ("1445,1680,1722,1734,1759,1940", "6 channels, 1445 to 1940, uneven steps of 12 to 235"),

@@ -27,6 +27,7 @@ _HEADER = re.compile(
     rf"(X|[a-z]+[._])?({DIGITS})(?:[\s._]*[(\[]?({'|'.join(_UNITS.values())})[)\]]?)?",
     re.IGNORECASE,
 )
+_THOUSANDS = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
 _MOST_STRAYS = 10
 
 
@@ -52,7 +53,7 @@ class _Header(NamedTuple):
 
 
 def _parse(column: int, name: str) -> _Header | None:
-    match = _HEADER.fullmatch(name)
+    match = _HEADER.fullmatch(_THOUSANDS.sub("", name))
     if not match or (value := number(match[2])) is None:
         return None
     units = (u for u, form in _UNITS.items() if re.fullmatch(form, match[3], re.IGNORECASE))
