@@ -18,7 +18,7 @@ Matrix side_by_side(MatrixView left, MatrixView right) {
 }
 
 /// The rows of `above`, times a factor, and then those of `below`.
-Matrix stacked(MatrixView above, double factor, MatrixView below) {
+Matrix weighted_stack(MatrixView above, double factor, MatrixView below) {
   Matrix out = Matrix::unset(above.rows + below.rows, below.cols);
   for (Index i = 0; i < above.rows; ++i)
     VectorOps({}).shift_and_scale(above.row(i), 0, factor, out[i]);
@@ -56,7 +56,8 @@ struct RecursivePls final : PlsStep {
     const Matrix fresh = side_by_side(in.X().row_range(first, kept), in.y().row_range(first, kept));
     if (window) {
       const Index old = std::min(earlier.rows.rows(), *window - kept);
-      rows = stacked(earlier.rows.view().row_range(earlier.rows.rows() - old, old), 1, fresh);
+      rows =
+          weighted_stack(earlier.rows.view().row_range(earlier.rows.rows() - old, old), 1, fresh);
       refit(context, summarise(context, rows), p);
     } else {
       merge(context, earlier, summarise(context, fresh));
@@ -88,8 +89,8 @@ struct RecursivePls final : PlsStep {
         mean[j] = earlier.mean[j] + gap * weight / (old + weight);
       }
       weight += old;
-      rows = stacked(earlier.rows, std::sqrt(fading),
-                     rows.rows() > 1 ? stacked(rows, 1, shift) : shift);
+      rows = weighted_stack(earlier.rows, std::sqrt(fading),
+                            rows.rows() > 1 ? weighted_stack(rows, 1, shift) : shift);
     }
     if (rows.rows() > 3 * rows.cols()) rows = qr(context, rows).r;
   }
