@@ -23,6 +23,16 @@ OVERTONE_INLINE void store(double* to, T value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+template <class T>
+OVERTONE_INLINE T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+OVERTONE_INLINE T greater(T a, T b) {
+  return a > b ? a : b;
+}
+
 /// Keeps the compiler from loading a value once for each use.
 OVERTONE_INLINE Lanes in_register(Lanes value) {
 #ifdef __AVX2__

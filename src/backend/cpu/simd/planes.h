@@ -14,12 +14,6 @@ OVERTONE_INLINE void put(double* plane, Index channel, Lanes values) {
   store(plane + channel * kLanes, values);
 }
 
-template <class T>
-OVERTONE_INLINE T lesser(T a, T b) {
-  return a < b ? a : b;
-}
-
-OVERTONE_INLINE Lanes greater(Lanes a, Lanes b) { return a > b ? a : b; }
 OVERTONE_INLINE Lanes size_of(Lanes x) { return from_bits(bits_of(x) & (~std::uint64_t{0} >> 1)); }
 
 }  // namespace

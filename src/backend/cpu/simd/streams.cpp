@@ -8,16 +8,6 @@ namespace {
 constexpr double kInfinity = __builtin_inf();
 constexpr std::uint64_t kMagnitude = ~std::uint64_t{0} >> 1;
 
-template <class T>
-OVERTONE_INLINE T lesser(T a, T b) {
-  return a < b ? a : b;
-}
-
-template <class T>
-OVERTONE_INLINE T greater(T a, T b) {
-  return a > b ? a : b;
-}
-
 OVERTONE_INLINE double least(Lanes v) {
   double result = v[0];
   unrolled<kLanes>([&](int l) { result = lesser(result, v[l]); });
