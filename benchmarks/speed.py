@@ -14,7 +14,9 @@ from functools import partial
 from pathlib import Path
 
 from timings import (
+    band_math,
     calibration,
+    choices,
     fits,
     jax_race,
     machine,
@@ -42,6 +44,12 @@ def sections(whole_search: bool, choice: steps.Choice) -> dict[str, Callable[[Re
         "gpu-models": partial(models.on_gpu, names=choice.names),
         "gpu-selectors": partial(wavelengths.on_gpu, names=choice.names),
         "gpu-selectors-large": partial(wavelengths.on_gpu_at_scale, names=choice.names),
+        "gpu-bandmath": band_math.on_gpu,
+        "gpu-chunks": band_math.in_chunks,
+        "choices": choices.engine_choices,
+        "decision": choices.decision_cost,
+        "cubes": band_math.cubes,
+        "bandmath": band_math.on_cpu,
         "one-chain": wavelengths.one_chain,
         "selectors": partial(wavelengths.against_scikit_learn, names=choice.names),
         "selectors-n4m": partial(wavelengths.against_nirs4all, names=choice.names),

@@ -16,3 +16,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx512 kAvx512 8 -mavx512f -mavx512dq -mavx512vl -mfma -mtune=icelake-server
                       -mprefer-vector-width=512)
 endif()
+
+# Nothing reads the floating-point flags, and to keep them would stop these loops from being vectorised.
+set_source_files_properties(src/backend/cpu/simd/band_math.cpp PROPERTIES COMPILE_OPTIONS
+                            -fno-trapping-math)

@@ -46,7 +46,7 @@ def system_field(file: str, name: str) -> str | None:
 
 def describe() -> dict[str, str]:
     packages = ["overtone", "numpy", "scikit-learn", "ikpls", "nirs4all-methods", "jax"]
-    packages += ["scipy", "chemotools", "pybaselines", "PyWavelets"]
+    packages += ["scipy", "chemotools", "pybaselines", "PyWavelets", "numexpr"]
     processor = system_field("/proc/cpuinfo", "model name") or platform.machine()
     return {
         "Processor": f"{processor}, {CORES} cores",

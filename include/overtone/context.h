@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,12 @@ struct KernelCall {
   double predicted_seconds = 0;
   double actual_seconds = 0;
   Traffic traffic;
+  /// The GPU's counts starting it, if that is still to do, and is unset if there is known to be
+  /// none.
+  double predicted_cpu_seconds = 0;
+  std::optional<double> predicted_gpu_seconds;
+  /// What Context::gpu_min_work is compared with.
+  double operations = 0;
 };
 
 /// Hears about running work. Any member may be called from any thread.
@@ -56,6 +63,8 @@ struct Context {
   InstructionSet instruction_set = InstructionSet::kBest;
   /// Borrowed; may be null.
   Observer* observer = nullptr;
+  /// kAuto keeps work of fewer arithmetic operations on the CPU, whatever the predictions.
+  double gpu_min_work = 0;
 
   int thread_count() const;
   /// Throws Cancelled if the observer asks for it.

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
+
+#include "overtone/context.h"
 
 namespace overtone {
 
@@ -15,5 +18,17 @@ struct DeviceInfo {
 
 /// Every kind of device. This starts CUDA if it can.
 std::vector<DeviceInfo> devices();
+
+/// The constants from which Device::kAuto predicts times. docs/offload.md explains them.
+struct CostModel {
+  /// If not, they are typical ones.
+  bool measured = false;
+  std::filesystem::path cache;
+  std::vector<std::pair<std::string, double>> constants;
+};
+
+CostModel cost_model();
+/// Measures the CPU and any GPU afresh, which takes a few seconds, and caches the result.
+CostModel measure_devices(const Context& context);
 
 }  // namespace overtone

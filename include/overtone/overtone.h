@@ -1,5 +1,6 @@
 #pragma once
 
+#include "overtone/band_math.h"
 #include "overtone/calibration.h"
 #include "overtone/classification.h"
 #include "overtone/devices.h"

@@ -4,6 +4,8 @@
 
 namespace overtone::python {
 
+void bind_arrays(nanobind::module_& module);
+void bind_cubes(nanobind::module_& module);
 void bind_methods(nanobind::module_& module);
 void bind_pipelines(nanobind::module_& module);
 void bind_validation(nanobind::module_& module);

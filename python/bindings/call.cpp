@@ -10,7 +10,8 @@ Call::Call(nb::object settings)
       on_progress_(settings_.attr("progress")),
       context_{.device = parse_device(nb::cast<std::string>(settings_.attr("device"))),
                .seed = nb::cast<std::uint64_t>(settings_.attr("seed")),
-               .observer = this},
+               .observer = this,
+               .gpu_min_work = nb::cast<double>(settings_.attr("gpu_min_work"))},
       tracing_(nb::cast<bool>(settings_.attr("tracing"))) {}
 
 template <class Action>
@@ -55,7 +56,10 @@ void Call::kernel_ran(const KernelCall& call) {
                                     {"bytes_to_device", call.traffic.bytes_to_device},
                                     {"bytes_from_device", call.traffic.bytes_from_device},
                                     {"upload_seconds", call.traffic.upload_seconds},
-                                    {"launches", call.traffic.launches}});
+                                    {"launches", call.traffic.launches},
+                                    {"predicted_cpu_seconds", call.predicted_cpu_seconds},
+                                    {"predicted_gpu_seconds", call.predicted_gpu_seconds},
+                                    {"operations", call.operations}});
 }
 
 void Call::finish() {

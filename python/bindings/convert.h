@@ -5,6 +5,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include "overtone/device_array.h"
 #include "overtone/pipeline.h"
 
 namespace overtone::python {
@@ -26,6 +27,9 @@ template <class T>
 std::span<const T> span_of(const Array<T, 1>& array) {
   return {array.data(), array.size()};
 }
+
+/// Refuses a type that overtone lacks.
+ElementType element_type_of(nb::dlpack::dtype dtype);
 
 /// From a dict of two-dimensional arrays, which must outlive the result. It may also hold `classes`
 /// and `draw`.

@@ -2,7 +2,8 @@
 #include <nanobind/stl/string.h>
 
 #include "bindings.h"
-#include "convert.h"
+#include "call.h"
+#include "offload/placement.h"
 #include "overtone/overtone.h"
 
 namespace overtone::python {
@@ -16,6 +17,22 @@ nb::object list_devices() {
                             {"description", device.description}});
   }
   return to_python(std::move(out));
+}
+
+nb::object to_dict(const CostModel& model) {
+  Record constants;
+  for (const auto& [name, value] : model.constants) constants.set(name, value);
+  return to_python(Record{
+      {"measured", model.measured}, {"cache", model.cache.string()}, {"constants", constants}});
+}
+
+/// For the benchmark.
+double decision_seconds(double operations) {
+  constexpr int kCount = 100000;
+  const Work work{"product", operations, 1.5 * operations, 1e6, 1e6, 1e6};
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < kCount; ++i) place({}, work);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / kCount;
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -34,6 +51,11 @@ void bind(nb::module_& module) {
 
   module.attr("version") = version();
   module.def("devices", &list_devices);
+  module.def("cost_model", [] { return to_dict(cost_model()); });
+  module.def("measure_devices", [](nb::object settings) {
+    return to_dict(Call(std::move(settings)).run(measure_devices));
+  });
+  module.def("decision_seconds", &decision_seconds);
   module.def("write_model", [](const std::filesystem::path& path, const std::string& kind,
                                const nb::dict& content) {
     write_model(path, model_root(kind, to_value(content)));
@@ -42,10 +64,12 @@ void bind(nb::module_& module) {
              [](const std::filesystem::path& path) { return to_python(read_model(path)); });
   module.def("default_threads", &default_threads);
   module.def("set_default_threads", &set_default_threads);
+  bind_arrays(module);
   bind_methods(module);
   bind_pipelines(module);
   bind_validation(module);
   bind_searches(module);
+  bind_cubes(module);
 }
 
 }  // namespace

@@ -3,14 +3,27 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from ._bandmath import bandmath
 from ._calibrate import calibrate
 from ._calibration import Assessment, Calibration, NonlinearRecipe, Recipe, Suspect
 from ._calibrations import Calibrations
 from ._call import KernelCall, OvertoneWarning, trace
 from ._classification import ClassAssessment, Classification
+from ._cube import Cube
+from ._cube_maps import Maps
 from ._native import DeviceError, __version__
 from ._registry import create, describe, load, methods
-from ._runtime import Device, devices, get_num_threads, set_num_threads
+from ._resident import DeviceArray, from_dlpack, to_device
+from ._runtime import (
+    CostModel,
+    Device,
+    cost_model,
+    devices,
+    get_gpu_min_work,
+    get_num_threads,
+    set_gpu_min_work,
+    set_num_threads,
+)
 from ._select_wavelengths import select_wavelengths
 from ._selection import Selection, Selections
 from ._transferred import TransferCandidate, TransferredCalibration
@@ -33,11 +46,15 @@ __all__ = [
     "Calibrations",
     "ClassAssessment",
     "Classification",
+    "CostModel",
     "CrossValidation",
+    "Cube",
     "Dataset",
     "Device",
+    "DeviceArray",
     "DeviceError",
     "KernelCall",
+    "Maps",
     "NonlinearRecipe",
     "OvertoneWarning",
     "Pipeline",
@@ -51,12 +68,16 @@ __all__ = [
     "TransferredCalibration",
     "__version__",
     "augment",
+    "bandmath",
     "calibrate",
+    "cost_model",
     "create",
     "cross_validate",
     "describe",
     "devices",
     "diagnostics",
+    "from_dlpack",
+    "get_gpu_min_work",
     "get_num_threads",
     "load",
     "methods",
@@ -69,8 +90,10 @@ __all__ = [
     "score_subsets",
     "select",
     "select_wavelengths",
+    "set_gpu_min_work",
     "set_num_threads",
     "split",
+    "to_device",
     "trace",
     "transfer",
 ]

@@ -25,6 +25,8 @@ def floats(name: str, values: Any) -> Floats:
     """Aligned, contiguous float64, copied only if need be."""
     if hasattr(values, "toarray"):
         raise TypeError(f"{name} is sparse; make it dense with {name}.toarray()")
+    if hasattr(values, "_mirrored"):
+        values = values._mirrored()
     try:
         array = np.asarray(values)
         if array.dtype.kind == "c":

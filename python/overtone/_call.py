@@ -33,6 +33,11 @@ class KernelCall:
     bytes_from_device: int
     upload_seconds: float
     launches: int
+    predicted_cpu_seconds: float = 0.0
+    # It counts starting the GPU, if that is still to do. None if there is known to be no GPU.
+    predicted_gpu_seconds: float | None = None
+    # What `set_gpu_min_work` is compared with.
+    operations: float = 0.0
 
 
 _traces: ContextVar[tuple[list[KernelCall], ...]] = ContextVar("traces", default=())
@@ -51,6 +56,19 @@ def trace() -> Iterator[list[KernelCall]]:
         yield calls
     finally:
         _traces.reset(token)
+
+
+_forced_device: ContextVar[str | None] = ContextVar("forced_device", default=None)
+
+
+@contextmanager
+def forced_device(device: str) -> Iterator[None]:
+    """Overrides every call's device within the block, even where it has no such parameter."""
+    token = _forced_device.set(device)
+    try:
+        yield
+    finally:
+        _forced_device.reset(token)
 
 
 class _ProgressLine:
@@ -73,10 +91,12 @@ class _ProgressLine:
 class Settings:
     """Read by the bindings for the length of one call."""
 
+    gpu_min_work = 0.0
+
     def __init__(
         self, device: str = "auto", seed: int | None = 0, progress: Progress | bool | None = False
     ) -> None:
-        self.device = str(device)
+        self.device = _forced_device.get() or str(device)
         self.seed = 0 if seed is None else whole_number("random_state", seed, 0)
         if progress is None:
             progress = sys.stderr is not None and sys.stderr.isatty()

@@ -60,6 +60,7 @@ class Classification(Searched):
 
     _kind = "classification"
     _compiled = core.Classification
+    _layers = ("class", "probability", "none_of_these")
 
     def _read(self, stored: dict[str, Any]) -> None:
         super()._read(stored)

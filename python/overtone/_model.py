@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from . import _arrays
 from ._arrays import Flags, Floats
 from ._call import Settings
+from ._cube_maps import Maps, joined, model_strips
 from ._measured import Measured, measured
 from ._native import core
 
@@ -19,6 +20,7 @@ class Model:
 
     _kind: ClassVar[str]
     _compiled: ClassVar[Any]
+    _layers: ClassVar[tuple[str, ...]] = ("value", "lower", "upper", "in_domain")
 
     def __init__(self, stored: dict[str, Any]) -> None:
         self._model = self._compiled.restore(stored)
@@ -46,6 +48,17 @@ class Model:
             Settings(), inputs, given.axis_unit, signal or "", bool(resample)
         )
         return given.X if resampled is None else resampled
+
+    def assess_cube(
+        self, cube: Any, level: float = 0.95, *, signal: str | None = None, resample: bool = False
+    ) -> Maps:
+        """`assess` for each pixel of a `Cube`, an ENVI header or an array.
+
+        The layers are "value", "lower", "upper" and "in_domain"; for a classification "class" (a
+        place in `classes`), "probability" and "none_of_these". Bands that the model does not have
+        are left out, and `resample` also interpolates across bad ones.
+        """
+        return joined(model_strips(self, cube, float(level), signal, bool(resample)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `overtone.load` opens.
@@ -90,6 +103,12 @@ class Quantitative(Model):
         spectra = self._conformed(X, wavelengths, axis_unit, signal, resample)
         values: Floats = self._model.predict(Settings(), spectra)
         return values
+
+    def predict_cube(
+        self, cube: Any, *, signal: str | None = None, resample: bool = False
+    ) -> Floats:
+        """The "value" of `assess_cube` alone, which is much faster. A masked pixel is NaN."""
+        return joined(model_strips(self, cube, None, signal, bool(resample)))["value"]
 
     def assess(
         self,

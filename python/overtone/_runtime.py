@@ -1,10 +1,14 @@
 """The devices and threads that work can run on."""
 
+import math
+import numbers
 from dataclasses import dataclass
+from pathlib import Path
 
 import threadpoolctl
 
 from ._arrays import whole_number
+from ._call import Settings
 from ._native import __version__, core
 
 
@@ -20,6 +24,38 @@ class Device:
 def devices() -> list[Device]:
     """Every kind of device. This starts CUDA if it can."""
     return [Device(**entry) for entry in core.devices()]
+
+
+@dataclass(frozen=True)
+class CostModel:
+    """The constants from which device="auto" predicts times. Until `measured`, typical ones."""
+
+    measured: bool
+    cache: Path
+    constants: dict[str, float]
+
+
+def cost_model(*, measure: bool = False) -> CostModel:
+    """The constants in use. `measure` times the CPU and any GPU afresh, and caches the result."""
+    found = core.measure_devices(Settings()) if measure else core.cost_model()
+    return CostModel(found["measured"], Path(found["cache"]), found["constants"])
+
+
+def get_gpu_min_work() -> float:
+    """See `set_gpu_min_work`."""
+    return Settings.gpu_min_work
+
+
+def set_gpu_min_work(operations: float | None) -> None:
+    """Keep work of fewer arithmetic operations on the CPU under "auto", for the whole process.
+
+    This is an extra floor: larger work still moves only if it is predicted to gain. None lifts it.
+    """
+    if operations is not None and (
+        not isinstance(operations, numbers.Real) or math.isnan(operations) or operations < 0
+    ):
+        raise ValueError(f"operations must be a number of at least 0; got {operations!r}")
+    Settings.gpu_min_work = float(operations or 0)
 
 
 def get_num_threads() -> int:

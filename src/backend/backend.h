@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "backend/band_program.h"
 #include "backend/pls_problem.h"
 #include "overtone/context.h"
 
@@ -71,9 +72,23 @@ class Backend {
   /// It is for the calling thread alone.
   virtual std::unique_ptr<KernelMatrix> kernel_matrix(const Context& context, MatrixView x,
                                                       const KernelFunction& kernel) = 0;
+  /// Returns the program's totals.
+  virtual std::vector<BandTotal> band_math(const Context& context, const BandCall& call) = 0;
 
   /// What this thread has moved since it last asked.
   virtual Traffic take_traffic() { return {}; }
+};
+
+/// A device with memory of its own.
+class GpuBackend : public Backend {
+ public:
+  virtual std::shared_ptr<void> allocate(const Context& context, Index bytes) = 0;
+  /// Either array, or both, are on the device.
+  virtual void copy(const Context& context, const DeviceArray& from, const DeviceArray& to) = 0;
+  /// Waits for all work on the device, whoever queued it.
+  virtual void wait_for_all() = 0;
+  /// Multiplies a float64 matrix at the start of a resident array by itself, to be timed.
+  virtual void square(const Context& context, const DeviceArray& values, Index order) = 0;
 };
 
 Backend& cpu_backend();
@@ -82,11 +97,15 @@ Backend& scalar_backend();
 /// What a plug-in's entry point, `overtone_open_plugin`, fills in.
 struct PluginReport {
   /// Null if the device cannot be used; `description` then says why.
-  Backend* backend = nullptr;
+  GpuBackend* backend = nullptr;
   std::string description;
   /// Float64 multiply-adds per second.
   double peak_rate = 0;
   Index memory_bytes = 0;
+  // The loader sets these.
+  double start_seconds = 0;
+  /// The reason that a trace gives, if there is no back end.
+  std::string absence;
 };
 using PluginEntry = void (*)(PluginReport*);
 

@@ -7,10 +7,9 @@
 namespace overtone {
 namespace {
 
-// Measured on an H100 and an H200, in the multiply-adds that they could do in the same time. On
-// cards with slow float64 these overstate everything but arithmetic, which then dominates.
+// Measured on an H100 and an H200, in the multiply-adds that they could do in the same time.
 constexpr double kMicrosecond = 3.3e7;
-constexpr double kPerRead = 80;
+constexpr double kPerRead = 8 * kGpuOperationsPerByte;
 constexpr double kPerTerm = 1.5;
 
 }  // namespace
@@ -51,7 +50,7 @@ FormCost PlsCosts::gpu_cost(Form form, double k) const {
     const double steps = a * std::ceil(16 * splits / length);
     const double busy = length * length * (kPerTerm * k + (20 + 2 * a) * steps);
     const double alone = kMicrosecond * (0.05 * k + (2 + 0.2 * a) * steps);
-    return {form, setup, 0.15 * kMicrosecond + std::max(busy, alone / variants), 8};
+    return {form, setup, 0.15 * kMicrosecond + std::max(busy, alone / variants), 8, 0, busy};
   }
 
   const double launches = 4 * a + 20;
@@ -67,14 +66,22 @@ FormCost PlsCosts::gpu_cost(Form form, double k) const {
 
   if (form == Form::kGram) {
     const double pieces = partition ? real(std::ssize(problem_.plan.folds())) + 12 : 4;
-    return {form, setup + (0.8 * kPerTerm * rows + 0.5 * kPerRead * splits * pieces) * p * p,
-            own + steps(kPerTerm * p * p, splits * p * p), launches};
+    const double products = 0.8 * kPerTerm * rows * p * p;
+    return {form,
+            setup + products + 0.5 * kPerRead * splits * pieces * p * p,
+            own + steps(kPerTerm * p * p, splits * p * p),
+            launches,
+            products,
+            testing + a * splits * kPerTerm * p * p};
   }
   const double passes = variants * splits <= 1 ? 1 : 2;
-  return {form, setup,
+  return {form,
+          setup,
           own + a * kPerRead * splits * a * k / 2 +
               steps((2 * kPerTerm * p + 4 * kPerRead) * n, passes * n * p),
-          launches};
+          launches,
+          0,
+          testing + a * splits * 2 * kPerTerm * p * n};
 }
 
 }  // namespace overtone

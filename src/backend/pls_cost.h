@@ -14,7 +14,13 @@ struct FormCost {
   double variant = 0;
   /// On a GPU, in each call.
   double launches = 0;
+  /// On a GPU, the parts of `setup` and `variant` that are arithmetic. The rest is memory traffic.
+  double setup_arithmetic = 0;
+  double variant_arithmetic = 0;
 };
+
+/// Of the GPU on which the counts were measured: the multiply-adds it could do while moving a byte.
+inline constexpr double kGpuOperationsPerByte = 10;
 
 /// Counts the operations of each form. It sees a problem's shape, and never a batch's contents.
 class PlsCosts {

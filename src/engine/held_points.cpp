@@ -5,6 +5,7 @@
 
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/outline.h"
+#include "backend/mirrors.h"
 #include "core/parallel.h"
 #include "core/real.h"
 #include "offload/placement.h"
@@ -143,12 +144,15 @@ Indices select_points(const Context& context, MatrixView x, const SelectionWork&
   const double calls = passes * (12 + std::sqrt(real(work.picks)) / 3);
   const Work cost{.kernel = "select_points",
                   .cpu_operations = 1.2 * pairs * outline.pair_cost + 400 * passes * n * p,
-                  .gpu_operations = pairs * (1.5 * p + 400) + calls * 200 * n * p,
-                  .bytes = 8 * n * p + calls * 24 * n,
-                  .launches = 60 * calls};
-  const Placement placement = place(context, cost);
+                  .gpu_operations = pairs * (1.5 * p + 400),
+                  .gpu_traffic = calls * 20 * n * p,
+                  .sent = bytes_to_send(x) + calls * 12 * n,
+                  .returned = calls * 12 * n,
+                  .launches = 60 * calls,
+                  .held_bytes = 16 * n * p};
+  Placement placement = place(context, cost);
   Indices result;
-  run_traced(
+  run_placed(
       context, placement, cost, [&] { return text(work.picks, " of ", x.rows, " x ", x.cols); },
       [&] {
         HeldPoints points(context, *placement.backend, x, outline);

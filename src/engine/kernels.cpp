@@ -1,5 +1,6 @@
 #include "engine/kernels.h"
 
+#include "backend/mirrors.h"
 #include "core/memory_budget.h"
 #include "core/real.h"
 #include "engine/projector.h"
@@ -14,21 +15,25 @@ void with_kernel_matrix(const Context& context, MatrixView x, const KernelFuncti
   const double n = real(x.rows);
   const double products = real(expected.products);
   const double arithmetic = n * n * (real(x.cols) / 2 + (expected.solves ? n / 4 : 0));
-  const Work work{
-      .kernel = "kernel_matrix",
-      .cpu_operations = arithmetic + n * n * (40 + 6 * products),
-      .gpu_operations = (expected.solves ? 3 : 1.5) * arithmetic + n * n * (400 + 80 * products),
-      .bytes = 8 * (real(x.size()) + 2 * n * (products + 1)),
-      .launches = 10 + 8 * products + (expected.solves ? 50000 : 0),
-      .held_bytes = 8 * n * n};
-  const Placement placement = place(context, work);
-  if (placement.device != Device::kCuda) {
-    require_memory(n * n * (expected.solves ? 1.5 : 0.5) + 2 * real(x.size()),
-                   text("the kernel matrix of ", x.rows, " samples"), "use fewer samples");
-  }
-  run_traced(
+  const Work work{.kernel = "kernel_matrix",
+                  .cpu_operations = arithmetic + n * n * (40 + 6 * products),
+                  .gpu_operations = (expected.solves ? 3 : 1.5) * arithmetic + 100 * n * n,
+                  .gpu_traffic = n * n * (30 + 8 * products),
+                  .sent = bytes_to_send(x) + 8 * n * (products + 1),
+                  .returned = 8 * n * (products + 1),
+                  .launches = 10 + 8 * products,
+                  .needs_libraries = expected.solves,
+                  .held_bytes = 10 * n * n + 16 * real(x.size())};
+  Placement placement = place(context, work);
+  run_placed(
       context, placement, work, [&] { return text(x.rows, " x ", x.cols); },
-      [&] { use(*placement.backend->kernel_matrix(context, x, kernel)); });
+      [&] {
+        if (placement.device != Device::kCuda) {
+          require_memory(n * n * (expected.solves ? 1.5 : 0.5) + 2 * real(x.size()),
+                         text("the kernel matrix of ", x.rows, " samples"), "use fewer samples");
+        }
+        use(*placement.backend->kernel_matrix(context, x, kernel));
+      });
 }
 
 void for_kernel_rows(const Context& context, MatrixView x, Span centre, MatrixView training,

@@ -14,7 +14,8 @@ struct KernelUse {
 };
 
 /// Makes the kernel matrix of x's rows on the device that suits, and hands it to `use`. A Gaussian
-/// kernel comes from products of rows, so they should be centred. Refuses too many rows.
+/// kernel comes from products of rows, so they should be centred. Refuses too many rows. If a
+/// GPU fails, `use` is called again.
 void with_kernel_matrix(const Context& context, MatrixView x, const KernelFunction& kernel,
                         KernelUse expected, const std::function<void(KernelMatrix&)>& use);
 

@@ -1,5 +1,6 @@
 #include "engine/linalg.h"
 
+#include "backend/mirrors.h"
 #include "core/real.h"
 #include "offload/placement.h"
 #include "overtone/error.h"
@@ -8,11 +9,12 @@ namespace overtone {
 namespace {
 
 template <class Call>
-auto dispatch(const Context& context, const Work& work, MatrixView a, Call call) {
+auto dispatch(const Context& context, Work work, MatrixView a, Call call) {
   require(!a.empty(), work.kernel, " was given an empty matrix");
-  const Placement placement = place(context, work);
+  work.held_bytes = 2 * (work.sent + work.returned);
+  Placement placement = place(context, work);
   decltype(call(*placement.backend)) result;
-  run_traced(
+  run_placed(
       context, placement, work, [&] { return text(a.rows, " x ", a.cols); },
       [&] { result = call(*placement.backend); });
   return result;
@@ -26,9 +28,11 @@ Work factorisation(const char* kernel, MatrixView a, double factor) {
   return {.kernel = kernel,
           .cpu_operations = operations,
           .gpu_operations = 20 * operations,
-          .bytes = 16 * real(a.size()),
-          .launches = 50000 + 4 * rank,
-          .serial = true};
+          .sent = bytes_to_send(a),
+          .returned = 8 * real(a.size()),
+          .launches = 20 + 4 * rank,
+          .serial = true,
+          .needs_libraries = true};
 }
 
 /// One that is nearly all products, which the CPU shares among its threads.
@@ -54,7 +58,9 @@ Matrix product(const Context& context, MatrixView a, MatrixView b, Transpose a_o
   const Work work{.kernel = "product",
                   .cpu_operations = results * real(depth),
                   .gpu_operations = 1.5 * results * real(depth),
-                  .bytes = 8 * (real(a.size() + b.size()) + results)};
+                  .gpu_traffic = 8 * (real(a.size() + b.size()) + results),
+                  .sent = bytes_to_send(a) + bytes_to_send(b),
+                  .returned = 8 * results};
   return dispatch(context, work, a,
                   [&](Backend& on) { return on.product(context, a, a_op, b, b_op); });
 }
@@ -64,7 +70,9 @@ Matrix cross_products(const Context& context, MatrixView a, Transpose op) {
   const Work work{.kernel = "cross_products",
                   .cpu_operations = 0.5 * order * real(a.size()),
                   .gpu_operations = 0.75 * order * real(a.size()),
-                  .bytes = 8 * (real(a.size()) + order * order)};
+                  .gpu_traffic = 8 * (real(a.size()) + order * order),
+                  .sent = bytes_to_send(a),
+                  .returned = 8 * order * order};
   return dispatch(context, work, a, [&](Backend& on) { return on.cross_products(context, a, op); });
 }
 
@@ -75,7 +83,8 @@ Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) {
   const Work work{.kernel = "squared_distances",
                   .cpu_operations = 3 * terms,
                   .gpu_operations = 6 * terms,
-                  .bytes = 8 * (real(a.size() + b.size()) + real(a.rows) * real(b.rows))};
+                  .sent = bytes_to_send(a) + bytes_to_send(b),
+                  .returned = 8 * real(a.rows) * real(b.rows)};
   return dispatch(context, work, a,
                   [&](Backend& on) { return on.squared_distances(context, a, b); });
 }
@@ -109,7 +118,8 @@ Matrix solve_triangular(const Context& context, MatrixView lower, Transpose op, 
   require(lower.rows == b.rows && !b.empty(), "cannot solve: the matrix has ", lower.rows,
           " rows and the right-hand side ", b.rows);
   Work work = by_blocks("solve_triangular", lower, 0.6 * real(b.cols) / real(b.rows));
-  work.bytes += 16 * real(b.size());
+  work.sent += bytes_to_send(b);
+  work.returned = 8 * real(b.size());
   return dispatch(context, work, lower,
                   [&](Backend& on) { return on.solve_triangular(context, lower, op, b); });
 }

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
+#include "backend/mirrors.h"
+#include "core/real.h"
 #include "offload/plugins.h"
 #include "overtone/error.h"
 
@@ -31,22 +34,30 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const double share = static_cast<double>(sample.last_split - sample.first_split) /
                        static_cast<double>(problem_.plan.size());
   const auto cost_on = [&](Device device) {
-    return form == Form::kAuto ? costs_.choose(device, sample, outputs)
-                               : costs_.cost(device, form, sample);
+    const bool given =
+        form != Form::kAuto && (device == Device::kCuda) == (placement_.device == Device::kCuda);
+    return given ? costs_.cost(device, form, sample) : costs_.choose(device, sample, outputs);
   };
-  const FormCost on_gpu = cost_on(Device::kCuda);
-  const auto operations = [&](const FormCost& cost) {
-    return (shared_work_done_ ? 0 : cost.setup) + count * share * cost.variant;
+  const FormCost cpu = cost_on(Device::kCpu);
+  const FormCost gpu = cost_on(Device::kCuda);
+  const auto in_all = [&](double setup, double variant) {
+    return (shared_work_done_ ? 0 : setup) + count * share * variant;
   };
-  const auto data = static_cast<double>(shared_work_done_ ? 0 : problem_.x.size());
-  const double each = static_cast<double>(sample.width()) / 2 +
-                      static_cast<double>(problem_.plan.bin_count() * problem_.errors_per_part());
+  const double arithmetic = in_all(gpu.setup_arithmetic, gpu.variant_arithmetic);
+  const double splits = share * real(problem_.plan.size());
+  const double results =
+      real(problem_.plan.bin_count() * problem_.errors_per_part()) +
+      (outputs.models ? 3 * splits * real(problem_.curve_length() * sample.width()) : 0);
   return {.kernel = "pls_batch",
-          .cpu_operations = operations(cost_on(Device::kCpu)),
-          .gpu_operations = operations(on_gpu),
-          .bytes = sizeof(double) * (data + count * each),
-          .launches = on_gpu.launches,
-          .repeats = problem_.expected_problems};
+          .cpu_operations = in_all(cpu.setup, cpu.variant),
+          .gpu_operations = arithmetic,
+          .gpu_traffic = (in_all(gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
+          .sent = (shared_work_done_ ? 0 : bytes_to_send(problem_.x)) +
+                  4 * count * real(sample.width()),
+          .returned = 8 * count * results,
+          .launches = gpu.launches,
+          .repeats = problem_.expected_problems,
+          .held_bytes = 16 * real(problem_.x.size())};
 }
 
 void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {
@@ -74,7 +85,30 @@ Index PlsRunner::jobs_per_second(Outputs outputs, std::span<const Job> jobs) {
 void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
   if (placement_.backend == nullptr) choose_device(outputs, jobs);
   const auto start = std::chrono::steady_clock::now();
+  const Device device = placement_.device;
+  run_or_fall_back(context_, placement_, [&] {
+    if (placement_.device != device) start_again(jobs);
+    run_in_forms(outputs, jobs);
+  });
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  const auto rate = static_cast<Index>(static_cast<double>(jobs.size()) / (taken.count() + 1e-6));
+  jobs_per_second_ = std::max(jobs_per_second_, rate);
+}
 
+void PlsRunner::start_again(std::span<Job> jobs) {
+  workspace_.reset();
+  shared_work_done_ = false;
+  jobs_per_second_ = 1;
+  std::ranges::fill(plain_forms_, std::array<Form, 4>{});
+  for (Job& job : jobs) reset(job);
+}
+
+void PlsRunner::reset(Job& job) const {
+  job.lost = 0;
+  job.components = problem_.components;
+}
+
+void PlsRunner::run_in_forms(Outputs outputs, std::span<Job> jobs) {
   std::array<std::vector<Job*>, 5> by_form;
   for (Job& job : jobs) {
     const Variant& variant = job.variant;
@@ -92,15 +126,10 @@ void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
   std::vector<Job*> lost;
   for (Job& job : jobs) {
     if (job.lost == 0) continue;
-    job.lost = 0;
-    job.components = problem_.components;
+    reset(job);
     lost.push_back(&job);
   }
   run_form(Form::kData, outputs, lost, ", redone for accuracy");
-
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  const auto rate = static_cast<Index>(static_cast<double>(jobs.size()) / (taken.count() + 1e-6));
-  jobs_per_second_ = std::max(jobs_per_second_, rate);
 }
 
 void PlsRunner::run_form(Form form, Outputs outputs, Jobs jobs, const char* note) {

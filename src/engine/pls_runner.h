@@ -21,6 +21,10 @@ class PlsRunner {
   void choose_device(Outputs outputs, std::span<const Job> jobs);
   /// The work of `count` jobs like `sample`, on either device.
   Work work_of(const Variant& sample, Outputs outputs, Form form, double count) const;
+  /// After a GPU has failed.
+  void start_again(std::span<Job> jobs);
+  void reset(Job& job) const;
+  void run_in_forms(Outputs outputs, std::span<Job> jobs);
   void run_form(Form form, Outputs outputs, Jobs jobs, const char* note);
 
   const Context& context_;

@@ -158,7 +158,9 @@ Spectrum spectrum_of(const Context& context, MatrixView x, Span centre, const Ax
   const Work work{.kernel = "principal_axes",
                   .cpu_operations = 0.5 * size * width,
                   .gpu_operations = 1.5 * size * width,
-                  .bytes = 8 * (2 * size + width * width)};
+                  .sent = 16 * size,
+                  .returned = 8 * width * width,
+                  .held_bytes = 16 * size};
   const Placement placement = x.rows >= x.cols ? place(context, work) : Placement{};
   if (placement.backend != &cpu_backend()) {
     return by_products(context, centre.empty() ? x : centred(context, x, centre).view(), wanted);

@@ -1,8 +1,12 @@
 #include "offload/placement.h"
 
+#include <atomic>
+#include <chrono>
 #include <cmath>
 
 #include "backend/cpu/blas.h"
+#include "core/real.h"
+#include "offload/known_costs.h"
 #include "offload/plugins.h"
 #include "overtone/devices.h"
 #include "overtone/error.h"
@@ -10,88 +14,116 @@
 namespace overtone {
 namespace {
 
-// Typical figures for a current server. Only the GPU's arithmetic rate is read from the machine.
-constexpr double kCoreRate = 2.2e10;
-constexpr double kSerialSeconds = 4e-3;
-constexpr double kFastestGpuRate = 3.3e13;
-constexpr double kCudaStartSeconds = 0.3;
-constexpr double kLaunchSeconds = 6e-6;
-constexpr double kGpuCallSeconds = 2e-4;
-constexpr double kCopyRatePerThread = 5e9;
-constexpr double kBusRate = 3e10;
-/// The predictions are too rough to leave the CPU for a smaller gain.
-constexpr double kMargin = 1.5;
-
+/// At a tie the CPU has it, which leaves the GPU to others.
+constexpr double kMargin = 1.05;
 constexpr const char* kNoWebGpu = "this overtone has no WebGPU back end";
 
-double cpu_seconds(const Context& context, const Work& work) {
-  const double alone = work.cpu_operations / kCoreRate;
-  const double threads = work.serial ? 1 : context.thread_count();
-  // Cores share the memory bus, so sixteen do the work of about nine. A short call also has steps
-  // that one core does alone.
-  return alone / std::pow(threads, 0.8) + std::min(alone / 4, kSerialSeconds) * (1 - 1 / threads);
+std::atomic<bool> libraries_started{false};
+
+Placement on_cpu(const char* reason) { return {&cpu_backend(), Device::kCpu, reason}; }
+
+/// cuBLAS and cuSOLVER take about as long as CUDA itself.
+double starting_seconds(const MachineCosts& costs, const Work& work) {
+  const int starts =
+      (cuda_was_opened() ? 0 : 1) + (work.needs_libraries && !libraries_started ? 1 : 0);
+  return starts * costs.gpu_start_seconds / real(work.repeats);
 }
 
-double gpu_seconds(const Context& context, const Work& work, double rate) {
-  const double copy_rate = std::min(kBusRate, kCopyRatePerThread * context.thread_count());
-  return static_cast<double>(work.calls) * (kGpuCallSeconds + work.launches * kLaunchSeconds) +
-         work.bytes / copy_rate + work.gpu_operations / rate;
+Placement by_prediction(const MachineCosts& costs, const Context& context, const Work& work) {
+  const int threads = context.thread_count();
+  const double cpu = costs.cpu_seconds(work, threads);
+  const double gpu = starting_seconds(costs, work) + costs.gpu_seconds(work, threads);
+  if (kMargin * gpu < cpu) return {nullptr, Device::kCuda, nullptr, cpu, gpu};
+  return {&cpu_backend(), Device::kCpu, nullptr, cpu, gpu};
 }
-
-Placement on_cpu(std::string reason) { return {&cpu_backend(), Device::kCpu, std::move(reason)}; }
 
 Placement fastest(const Context& context, const Work& work) {
-  const double cpu = cpu_seconds(context, work);
-  const double start =
-      cuda_was_opened() ? 0 : kCudaStartSeconds / static_cast<double>(work.repeats);
-  if (cpu <= start + kMargin * gpu_seconds(context, work, kFastestGpuRate)) {
-    return on_cpu(start > 0 ? "too little work to repay starting a GPU"
-                            : "too little work to repay the copies to a GPU");
+  if (work.operations() < context.gpu_min_work) return on_cpu("fewer operations than gpu_min_work");
+  const MachineCosts& known = known_costs();
+  Placement choice = by_prediction(known, context, work);
+  if (choice.device == Device::kCpu) {
+    if (!cuda_was_opened()) choice.reason = "too little work to repay starting a GPU";
+    return choice;
   }
   const PluginReport& cuda = open_cuda();
-  if (cuda.backend == nullptr) return on_cpu("no GPU: " + cuda.description);
-  if (2 * work.bytes / static_cast<double>(work.calls) + 1.2 * work.held_bytes >
-      static_cast<double>(cuda.memory_bytes)) {
-    return on_cpu("too large for the GPU's memory");
-  }
-  const double gpu = gpu_seconds(context, work, cuda.peak_rate);
-  std::string reason = text("predicted ", cpu, " s on the CPU and ", gpu, " s on the GPU");
-  return kMargin * gpu < cpu ? Placement{cuda.backend, Device::kCuda, reason} : on_cpu(reason);
+  if (cuda.backend == nullptr) return on_cpu(cuda.absence.c_str());
+  if (work.held_bytes > real(cuda.memory_bytes)) return on_cpu("too large for the GPU's memory");
+  const MachineCosts& own = costs_for(context, cuda);
+  if (&own != &known) choice = by_prediction(own, context, work);
+  if (choice.device == Device::kCuda) choice.backend = cuda.backend;
+  return choice;
+}
+
+bool gpu_is_absent() { return cuda_was_opened() && open_cuda().backend == nullptr; }
+
+std::string reason_for(const Placement& placement) {
+  if (!placement.failure.empty()) return "the GPU failed: " + placement.failure;
+  if (placement.reason != nullptr) return placement.reason;
+  if (gpu_is_absent()) return open_cuda().absence;
+  return text(placement.device == Device::kCpu ? "too little work to repay using the GPU: " : "",
+              "predicted ", placement.cpu_seconds, " s on the CPU and ", placement.gpu_seconds,
+              " s on the GPU");
 }
 
 }  // namespace
 
 Placement place(const Context& context, const Work& work) {
-  if (context.device == Device::kWebGpu) {
-    throw DeviceError(text("device 'webgpu' is not available: ", kNoWebGpu));
+  switch (context.device) {
+    case Device::kAuto:
+      return fastest(context, work);
+    case Device::kCpu:
+      return on_cpu("asked for");
+    case Device::kScalar:
+      return {&scalar_backend(), Device::kScalar, "asked for"};
+    case Device::kCuda:
+      return {&required_cuda(), Device::kCuda, "asked for"};
+    default:
+      throw DeviceError(text("device 'webgpu' is not available: ", kNoWebGpu));
   }
-  if (context.device == Device::kScalar) return {&scalar_backend(), Device::kScalar, "asked for"};
-  if (context.device == Device::kCpu) return on_cpu("asked for");
-  if (context.device == Device::kCuda && open_cuda().backend == nullptr) {
-    throw DeviceError("device 'cuda' is not available: " + open_cuda().description);
-  }
-  if (context.device == Device::kAuto) return fastest(context, work);
-  return {open_cuda().backend, Device::kCuda, "asked for"};
 }
 
 void run_traced(const Context& context, const Placement& placement, const Work& work,
                 const std::function<std::string()>& detail, const std::function<void()>& action) {
   context.checkpoint();
+  const bool on_gpu = placement.device == Device::kCuda;
+  if (on_gpu && work.needs_libraries) libraries_started = true;
   if (context.observer == nullptr || !context.observer->tracing()) return action();
   placement.backend->take_traffic();
   const auto start = std::chrono::steady_clock::now();
   action();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  const Placement predicted = by_prediction(known_costs(), context, work);
   context.observer->kernel_ran(
       {.kernel = work.kernel,
        .device = std::string(device_name(placement.device)),
-       .reason = placement.reason,
+       .reason = reason_for(placement),
        .detail = detail() + "; " + placement.backend->name(context),
-       .predicted_seconds = placement.device == Device::kCuda
-                                ? gpu_seconds(context, work, open_cuda().peak_rate)
-                                : cpu_seconds(context, work),
+       .predicted_seconds = on_gpu ? predicted.gpu_seconds : predicted.cpu_seconds,
        .actual_seconds = taken.count(),
-       .traffic = placement.backend->take_traffic()});
+       .traffic = placement.backend->take_traffic(),
+       .predicted_cpu_seconds = predicted.cpu_seconds,
+       .predicted_gpu_seconds =
+           gpu_is_absent() ? std::nullopt : std::optional(predicted.gpu_seconds),
+       .operations = work.operations()});
+}
+
+void run_or_fall_back(const Context& context, Placement& placement,
+                      const std::function<void()>& action) {
+  if (context.device != Device::kAuto || placement.device != Device::kCuda) return action();
+  try {
+    return action();
+  } catch (const DeviceError& error) {
+    placement = on_cpu(nullptr);
+    placement.failure = error.what();
+  }
+  context.warn(text("The GPU failed, so the work was done on the CPU: ", placement.failure, "."));
+  action();
+}
+
+void run_placed(const Context& context, Placement& placement, const Work& work,
+                const std::function<std::string()>& detail, const std::function<void()>& action) {
+  run_or_fall_back(context, placement,
+                   [&] { run_traced(context, placement, work, detail, action); });
 }
 
 std::vector<DeviceInfo> devices() {

@@ -1,41 +1,37 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 
 #include "backend/backend.h"
+#include "offload/work.h"
 
 namespace overtone {
-
-/// What a kernel call needs. Operations are multiply-adds at the device's peak rate.
-struct Work {
-  const char* kernel;
-  double cpu_operations = 0;
-  double gpu_operations = 0;
-  /// Moved to and from a GPU.
-  double bytes = 0;
-  double launches = 1;
-  /// Whether the CPU does it on one thread.
-  bool serial = false;
-  /// How many calls like this one will share the cost of starting a device.
-  Index repeats = 1;
-  /// In how many calls the work comes, one after another. Each has all the launches.
-  Index calls = 1;
-  /// What a GPU holds besides what is moved.
-  double held_bytes = 0;
-};
 
 struct Placement {
   Backend* backend = nullptr;
   Device device = Device::kCpu;
-  std::string reason;
+  /// Null if the predictions decided. These then count starting the GPU.
+  const char* reason = nullptr;
+  double cpu_seconds = 0;
+  double gpu_seconds = 0;
+  /// Why the work left the GPU, if it did.
+  std::string failure;
 };
 
 /// The device that the context names, or else the one predicted to finish first.
 Placement place(const Context& context, const Work& work);
 
-/// Runs `action` and tells the context's observer, if it is tracing.
+/// Runs `action`, and tells the context's observer if it is tracing.
 void run_traced(const Context& context, const Placement& placement, const Work& work,
+                const std::function<std::string()>& detail, const std::function<void()>& action);
+
+/// Runs `action`. If it fails on a GPU that was not asked for, warns, moves the placement to the
+/// CPU and runs it again.
+void run_or_fall_back(const Context& context, Placement& placement,
+                      const std::function<void()>& action);
+
+/// Both of those.
+void run_placed(const Context& context, Placement& placement, const Work& work,
                 const std::function<std::string()>& detail, const std::function<void()>& action);
 
 }  // namespace overtone

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <filesystem>
 
 #include "overtone/error.h"
@@ -12,6 +13,12 @@ namespace overtone {
 namespace {
 
 std::atomic<pid_t> cuda_process{0};
+std::atomic<const PluginReport*> replacement{nullptr};
+
+PluginReport with_absence(PluginReport report) {
+  if (report.backend == nullptr) report.absence = "no GPU: " + report.description;
+  return report;
+}
 
 PluginReport open_plugin(const char* file) {
   Dl_info library;
@@ -32,15 +39,30 @@ PluginReport open_plugin(const char* file) {
 }  // namespace
 
 const PluginReport& open_cuda() {
+  if (const PluginReport* other = replacement) return *other;
   static const PluginReport report = [] {
     cuda_process = getpid();
-    return open_plugin("libovertone_cuda.so");
+    const auto start = std::chrono::steady_clock::now();
+    PluginReport own = with_absence(open_plugin("libovertone_cuda.so"));
+    // Another library may have started the driver already, as it will not have in every process.
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    own.start_seconds = std::max(taken.count(), 0.2);
+    return own;
   }();
-  static const PluginReport forked{
-      .description = "CUDA was started before this process forked; use the 'spawn' start method"};
+  static const PluginReport forked = with_absence(
+      {.description = "CUDA was started before this process forked; use the 'spawn' start method"});
   return report.backend == nullptr || cuda_process == getpid() ? report : forked;
 }
 
-bool cuda_was_opened() { return cuda_process != 0; }
+bool cuda_was_opened() { return cuda_process != 0 || replacement != nullptr; }
+
+GpuBackend& required_cuda() {
+  const PluginReport& cuda = open_cuda();
+  if (cuda.backend == nullptr)
+    throw DeviceError("device 'cuda' is not available: " + cuda.description);
+  return *cuda.backend;
+}
+
+void replace_cuda(const PluginReport* report) { replacement = report; }
 
 }  // namespace overtone

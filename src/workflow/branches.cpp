@@ -67,6 +67,18 @@ Matrix Branches::predict(const Context& context, MatrixView spectra, Index chann
   return values;
 }
 
+std::optional<LinearForm> Branches::linear_form(Index channels) const {
+  if (intercepts.size() != 1) return {};
+  LinearForm form{intercepts[0], Vector(channels), Vector(channels)};
+  for (const Branch& branch : list) {
+    const std::string line = branch.steps.line();
+    if ((!line.empty() && line != "snv") || branch.coefficients.cols() != channels) return {};
+    VectorOps({}).add(1, branch.coefficients.row(0),
+                      (line.empty() ? form.raw : form.scaled).data());
+  }
+  return form;
+}
+
 List Branches::store(Span axis, Index channels) const {
   List out;
   for (const Branch& branch : list) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/pixels.h"
 #include "workflow/recipes.h"
 
 namespace overtone {
@@ -24,6 +25,8 @@ struct Branches {
            Index response = 0);
   /// Spectra x responses. It refuses spectra that are not finite or not `channels` wide.
   Matrix predict(const Context& context, MatrixView spectra, Index channels) const;
+  /// If there is one response, and no branch has steps other than plain SNV.
+  std::optional<LinearForm> linear_form(Index channels) const;
 
   /// Without the intercepts. A single response's coefficients are a vector.
   List store(Span axis, Index channels) const;

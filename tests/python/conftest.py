@@ -14,6 +14,11 @@ settings.load_profile("seeded")
 TECATOR = Path(ot.__file__).parent / "data" / "tecator.csv"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["OVERTONE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     folder = os.environ.get("OVERTONE_DATA")

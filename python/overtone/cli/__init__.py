@@ -7,9 +7,22 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from .._call import trace
 from .._native import __version__
-from . import _calibrate, _demo, _listings, _predict, _preprocess, _select, _transfer
+from .._runtime import set_gpu_min_work
+from . import (
+    _bandmath,
+    _calibrate,
+    _demo,
+    _listings,
+    _live,
+    _predict,
+    _preprocess,
+    _select,
+    _transfer,
+)
 from ._console import cause, remark
+from ._trace import explanation
 
 __all__ = ["main"]
 
@@ -36,9 +49,21 @@ def _parser() -> argparse.ArgumentParser:
         # An abbreviation that works today would break when a later option shares its start.
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
-    for module in (_demo, _calibrate, _predict, _select, _transfer, _preprocess, _listings):
+    on_spectra = (_demo, _calibrate, _predict, _select, _transfer, _preprocess, _bandmath)
+    for module in (*on_spectra, _listings, _live):
         module.register(add_command)
     return parser
+
+
+def _run(args: argparse.Namespace) -> None:
+    set_gpu_min_work(getattr(args, "gpu_min_work", None))
+    if not getattr(args, "explain", False):
+        args.run(args)
+        return
+    with trace() as calls:
+        args.run(args)
+    for line in explanation(calls):
+        remark(line)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -53,7 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         args = _parser().parse_args(words or ["--help"])
         args.command = ["overtone", *words]
-        args.run(args)
+        _run(args)
     except KeyboardInterrupt:
         # A terminal's last line holds the progress and the echoed ^C.
         print(end="\n" * os.isatty(2), file=sys.stderr)

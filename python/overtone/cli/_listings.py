@@ -9,7 +9,7 @@ import overtone as ot
 
 from .._declarations import purpose
 from .._native import core
-from ..report._wording import printable
+from ..report._wording import number, printable
 from ._console import aligned, say, write, write_json
 from ._options import AddCommand, add_json
 
@@ -26,6 +26,9 @@ def register(add_command: AddCommand) -> None:
     add_json(methods)
     devices = add_command("devices", "show what can run the work, or why it cannot")
     devices.set_defaults(run=_devices)
+    devices.add_argument(
+        "--calibrate", action="store_true", help="measure the cost model's constants, and show them"
+    )
     add_json(devices)
 
 
@@ -62,8 +65,21 @@ def _methods(args: argparse.Namespace) -> None:
 
 def _devices(args: argparse.Namespace) -> None:
     found = ot.devices()
+    model = ot.cost_model(measure=args.calibrate)
     if args.json:
-        write_json([asdict(device) for device in found])
-    else:
-        rows = [(d.name, "available" if d.available else "absent", d.description) for d in found]
-        say(*aligned(rows))
+        constants = model.constants if model.measured else {}
+        own = {"cpu": "cpu_", "cuda": "gpu_"}
+        write_json(
+            [
+                asdict(device)
+                | {"costs": {k: v for k, v in constants.items() if k[:4] == own.get(device.name)}}
+                for device in found
+            ]
+        )
+        return
+    say(
+        *aligned([(d.name, "available" if d.available else "absent", d.description) for d in found])
+    )
+    if args.calibrate:
+        rows = [(name, number(value)) for name, value in model.constants.items()]
+        say("", f"Measured, and kept in {model.cache}:", *aligned(rows, "  "))

@@ -20,6 +20,15 @@ def whole(least: int, most: int = 2**63 - 1) -> Callable[[str], int]:
     return whole_number
 
 
+def not_negative(text: str) -> float:
+    try:
+        if 0 <= float(text) < 1e300:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number of at least 0; got {text!r}")
+
+
 def add_signal(parser: argparse.ArgumentParser, words: str) -> None:
     parser.add_argument("--signal", metavar="NAME", type=printable, help=words)
 
@@ -51,6 +60,10 @@ def add_outer_loop(add: Callable[..., object]) -> None:
     )
 
 
+def add_threads(add: Callable[..., object]) -> None:
+    add("--threads", type=whole(1, 1024), metavar="N", help="default: all that are allowed")
+
+
 def add_running(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("running").add_argument
     add(
@@ -59,8 +72,15 @@ def add_running(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="a named device that is absent is an error (default: auto)",
     )
-    add("--threads", type=whole(1, 1024), metavar="N", help="default: all that are allowed")
+    add(
+        "--gpu-min-work",
+        type=not_negative,
+        metavar="N",
+        help="under auto, keep work of fewer arithmetic operations on the CPU",
+    )
+    add_threads(add)
     add("--trace", action="store_true", help="also say what ran where")
+    add("--explain", action="store_true", help="list each choice of device, on standard error")
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 _LONGEST_STEM = 50  # At four bytes a character, still within a file system's 255.
 
 
-def _stem(target: str) -> str:
+def file_stem(target: str) -> str:
     stem = re.sub(r"[^\w.-]+", "_", target)[:_LONGEST_STEM].strip("._-") or "model"
     # Windows keeps these names for devices, with any ending, and model files travel.
     return f"_{stem}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", stem) else stem
@@ -19,7 +19,7 @@ def plan_outputs(
     folder: Path, target: str, inputs: Sequence[Path], endings: Sequence[str] = (".ovt", ".html")
 ) -> list[Path]:
     """A path for each ending, once it is known that they can be written."""
-    paths = [folder / f"{_stem(target)}{ending}" for ending in endings]
+    paths = [folder / f"{file_stem(target)}{ending}" for ending in endings]
     check_writable(paths, inputs)
     return paths
 

@@ -10,7 +10,9 @@ from .._model import Model
 from ..report._wording import counted
 from ._console import in_flags, remark, write
 from ._csv import cell
-from ._options import AddCommand, add_reading, add_signal
+from ._cubes import OPTIONS, add_cube_options
+from ._options import AddCommand, add_reading, add_signal, add_threads
+from ._predict_cube import predict_cube
 from ._samples import blaming, read_table
 
 
@@ -24,15 +26,17 @@ def _level(text: str) -> float:
 
 
 def register(add_command: AddCommand) -> None:
-    parser = add_command("predict", "apply a model, and print CSV with intervals and domain flags")
+    parser = add_command("predict", "apply a model with intervals and domain flags, as CSV or maps")
     parser.set_defaults(run=_run)
     add = parser.add_argument
     add("model", metavar="MODEL", help="a model file that 'overtone calibrate' or 'transfer' wrote")
-    add("file", metavar="FILE", help="a table with one spectrum per row")
+    add("file", metavar="FILE", help="a table with one spectrum per row, or an ENVI .hdr")
     add("--level", type=_level, default=0.95, help="of the intervals and flags (default: 0.95)")
     add("--resample", action="store_true", help="interpolate spectra that have another axis")
     add_signal(parser, "what the spectra hold; refused if not the model's")
+    add_threads(add)
     add_reading(parser)
+    add_cube_options(parser)
 
 
 def _columns(result: Any) -> tuple[dict[str, list[Any]], Flags]:
@@ -60,6 +64,12 @@ def _run(args: argparse.Namespace) -> None:
         )
     several = isinstance(loaded, ot.Calibrations)
     models: Any = loaded if several else {"": loaded}
+    ot.set_num_threads(args.threads)
+    if args.file.lower().endswith(".hdr"):
+        predict_cube(args, models)
+        return
+    if given := [name for name in OPTIONS if getattr(args, name) is not None]:
+        raise ValueError(f"--{given[0].replace('_', '-')} is for a cube, whose name ends in .hdr")
     data = read_table(args.file, args)
     table = [("id", [cell(name) for name in data.ids])]
     remarks = []

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._call import KernelCall
-from ..report._wording import counted, number
+from .._runtime import cost_model
+from ..report._wording import counted, duration, number
 from ._console import aligned
 
 _SUMMED = ("predicted_seconds", "actual_seconds", "bytes_to_device", "bytes_from_device")
@@ -33,3 +34,29 @@ def trace_lines(calls: Sequence[KernelCall]) -> list[str]:
         cost = counted(entry["calls"], "call"), f"{number(1e3 * entry['actual_seconds'])} ms"
         rows.append((entry["kernel"], entry["device"], *cost, why))
     return ["What ran where:", *aligned(rows, "  ")]
+
+
+def explanation(calls: Sequence[KernelCall]) -> list[str]:
+    """A line for each decision. Calls that were placed for one reason share theirs."""
+    decisions: dict[tuple[str, str, str], list[KernelCall]] = {}
+    for call in calls:
+        decisions.setdefault((call.kernel, call.device, call.reason), []).append(call)
+    rows = [
+        ("Kernel", "Calls", "Operations", "CPU predicted", "GPU predicted", "Ran on", "Took", "Why")
+    ]
+    for (kernel, device, reason), group in decisions.items():
+        gpu = [call.predicted_gpu_seconds for call in group]
+        rows.append(
+            (
+                kernel,
+                f"{len(group):,}",
+                number(sum(call.operations for call in group)),
+                duration(sum(call.predicted_cpu_seconds for call in group)),
+                "no GPU" if None in gpu else duration(sum(filter(None, gpu))),
+                device,
+                duration(sum(call.actual_seconds for call in group)),
+                reason,
+            )
+        )
+    basis = "this machine's measured" if cost_model().measured else "typical, unmeasured"
+    return [f"Choices of device, from {basis} constants:", *aligned(rows, "  ")]

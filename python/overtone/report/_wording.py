@@ -33,6 +33,13 @@ def resolved(value: float, error: float) -> str:
     return number(value, 3 + int(math.log10(min(max(ratio, 1), 1e12))))
 
 
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{number(seconds / size)} {unit}"
+
+
 def share(fraction: float) -> str:
     return "<0.1%" if 0 < fraction < 0.001 else f"{fraction:.1%}"
 

@@ -1,3 +1,4 @@
+#include "backend/cpu/band_kernels.h"
 #include "backend/cpu/blas.h"
 #include "backend/cpu/dense.h"
 #include "backend/cpu/kernel_values.h"
@@ -83,6 +84,9 @@ class CpuBackend final : public Backend {
   std::unique_ptr<KernelMatrix> kernel_matrix(const Context& context, MatrixView x,
                                               const KernelFunction& kernel) override {
     return kernel_values(context, x, kernel);
+  }
+  std::vector<BandTotal> band_math(const Context& context, const BandCall& call) override {
+    return tiled_band_math(context, call);
   }
 };
 

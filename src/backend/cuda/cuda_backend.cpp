@@ -1,3 +1,4 @@
+#include "backend/cuda/band_math.h"
 #include "backend/cuda/distances.h"
 #include "backend/cuda/factorisations.h"
 #include "backend/cuda/gemm.h"
@@ -54,7 +55,7 @@ auto on_gpu(const Context& context, Kernel kernel, Arguments... arguments) {
   return kernel(queue, arguments...);
 }
 
-class CudaBackend final : public Backend {
+class CudaBackend final : public GpuBackend {
  public:
   std::string name(const Context& /*context*/) const override { return gpu().description; }
 
@@ -95,6 +96,28 @@ class CudaBackend final : public Backend {
   std::unique_ptr<KernelMatrix> kernel_matrix(const Context& context, MatrixView x,
                                               const KernelFunction& kernel) override {
     return resident_kernel(context, x, kernel);
+  }
+  std::vector<BandTotal> band_math(const Context& context, const BandCall& call) override {
+    return chunked_band_math(context, call);
+  }
+
+  std::shared_ptr<void> allocate(const Context& context, Index bytes) override {
+    return on_gpu(context, cuda::allocate, bytes);
+  }
+  void copy(const Context& context, const DeviceArray& from, const DeviceArray& to) override {
+    on_gpu(context, copy_array, from, to);
+  }
+  void wait_for_all() override {
+    const OnOurGpu selected;
+    check(cudaDeviceSynchronize(), "finish its work");
+  }
+  void square(const Context& context, const DeviceArray& values, Index order) override {
+    on_gpu(context, [&](Queue& queue) {
+      const Factor factor{static_cast<const double*>(values.data.get()), order};
+      const Buffer<double> out(queue, order * order);
+      SlicedGemm(queue, factor, factor, out.data(), order, order, order, 1).run(queue);
+      queue.wait();
+    });
   }
 
   Traffic take_traffic() override { return std::exchange(traffic(), {}); }

@@ -55,9 +55,12 @@ Gpu open_gpu() {
   if (10 * card.major + card.minor < 75) {
     throw DeviceError(text("the ", card.name, " has ", capability, "; 7.5 or later is needed"));
   }
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "ask for the driver's version");
   const OnOurGpu selected;
   check(cudaFree(nullptr), "start");
-  return {.description = text(card.name, ", ", card.totalGlobalMem >> 20, " MB, ", capability),
+  return {.description = text(card.name, ", ", card.totalGlobalMem >> 20, " MB, ", capability,
+                              ", driver for CUDA ", version_text(driver)),
           .major = card.major,
           .processors = card.multiProcessorCount,
           .peak_rate = float64_rate(card),

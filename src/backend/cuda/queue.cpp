@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
 
 namespace overtone::cuda {
 namespace {
@@ -12,6 +13,13 @@ constexpr Index kMegabyte = Index{1} << 20;
 
 std::atomic<Index> bytes_held{0};
 
+/// Making a stream takes longer than a small kernel, and memory may be freed on one after its queue
+/// has gone. So none is ever destroyed.
+struct IdleStreams {
+  std::mutex mutex;
+  std::vector<cudaStream_t> list;
+} idle_streams;
+
 double most_work() { return kSecondsAhead * gpu().peak_rate; }
 
 }  // namespace
@@ -19,6 +27,13 @@ double most_work() { return kSecondsAhead * gpu().peak_rate; }
 Traffic& traffic() {
   thread_local Traffic own;
   return own;
+}
+
+void add_traffic(const Traffic& part, Traffic& total) {
+  total.bytes_to_device += part.bytes_to_device;
+  total.bytes_from_device += part.bytes_from_device;
+  total.launches += part.launches;
+  total.upload_seconds += part.upload_seconds;
 }
 
 Index memory_limit() {
@@ -32,14 +47,21 @@ Index memory_limit() {
 }
 
 Queue::Queue(const Context& context) : context_(context) {
-  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "make a stream");
+  const std::lock_guard lock(idle_streams.mutex);
+  if (idle_streams.list.empty()) {
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "make a stream");
+  } else {
+    stream_ = idle_streams.list.back();
+    idle_streams.list.pop_back();
+  }
 }
 
 // Any failure has been reported already, or belongs to work that an exception abandoned.
 Queue::~Queue() {
   cudaStreamSynchronize(stream_);
-  cudaStreamDestroy(stream_);
   cudaGetLastError();
+  const std::lock_guard lock(idle_streams.mutex);
+  idle_streams.list.push_back(stream_);
 }
 
 Index Queue::most_blocks(double work_per_block) {

@@ -9,6 +9,7 @@ namespace overtone::cuda {
 
 /// What this thread has moved and launched.
 Traffic& traffic();
+void add_traffic(const Traffic& part, Traffic& total);
 
 /// How much of the GPU's memory overtone may hold: all of it, or OVERTONE_CUDA_MEMORY_MB.
 Index memory_limit();

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "backend/cuda/staging.h"
+#include "backend/mirrors.h"
 #include "core/parallel.h"
 
 namespace overtone::cuda {
@@ -46,10 +47,30 @@ void copy_from_gpu(Queue& queue, void* target, const void* source, Index bytes) 
   });
 }
 
+void copy_array(Queue& queue, const DeviceArray& from, const DeviceArray& to) {
+  if (from.device == Device::kCpu) {
+    copy_to_gpu(queue, to.data.get(), from.data.get(), from.bytes());
+  } else if (to.device == Device::kCpu) {
+    copy_from_gpu(queue, to.data.get(), from.data.get(), from.bytes());
+  } else {
+    check(cudaMemcpyAsync(to.data.get(), from.data.get(), from.bytes(), cudaMemcpyDefault,
+                          queue.stream()),
+          "copy");
+  }
+  queue.wait();
+}
+
 Index padded_stride(Index cols) { return round_up(cols, cols < 64 ? 2 : 8); }
 
 Buffer<double> upload_matrix(Queue& queue, MatrixView a, Index stride) {
   Buffer<double> buffer(queue, a.rows * stride);
+  if (const double* twin = twin_of(a); twin != nullptr && !a.empty()) {
+    if (stride > a.cols) buffer.fill_bytes(0);
+    check(cudaMemcpy2DAsync(buffer.data(), stride * kValueBytes, twin, a.stride * kValueBytes,
+                            a.cols * kValueBytes, a.rows, cudaMemcpyDefault, queue.stream()),
+          "copy");
+    return buffer;
+  }
   if (a.cols == stride && a.stride == stride) {
     copy_to_gpu(queue, buffer.data(), a.data, buffer.bytes());
     return buffer;

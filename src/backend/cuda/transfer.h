@@ -3,11 +3,15 @@
 #include <span>
 
 #include "backend/cuda/queue.h"
+#include "overtone/device_array.h"
 
 namespace overtone::cuda {
 
 void copy_to_gpu(Queue& queue, void* target, const void* source, Index bytes);
 void copy_from_gpu(Queue& queue, void* target, const void* source, Index bytes);
+
+/// Either array, or both, are on the GPU. It waits for the copy.
+void copy_array(Queue& queue, const DeviceArray& from, const DeviceArray& to);
 
 template <class Array>
 auto upload(Queue& queue, const Array& values) {

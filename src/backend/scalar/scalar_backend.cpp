@@ -1,6 +1,7 @@
 // The reference: textbook algorithms in plain loops, on one thread.
 
 #include "backend/factor_layout.h"
+#include "backend/scalar/band_math.h"
 #include "backend/scalar/nipals.h"
 #include "backend/scalar/plain_kernel.h"
 #include "backend/scalar/plain_points.h"
@@ -47,6 +48,10 @@ void orthogonalise_rows(const Context& context, Matrix& a, Matrix& companion) {
 class ScalarBackend final : public Backend {
  public:
   std::string name(const Context& /*context*/) const override { return "plain loops"; }
+
+  std::vector<BandTotal> band_math(const Context& context, const BandCall& call) override {
+    return plain_band_math(context, call);
+  }
 
   Matrix product(const Context& context, MatrixView a, Transpose a_op, MatrixView b,
                  Transpose b_op) override {

@@ -1,0 +1,1 @@
+"""Timings of this machine, for `overtone sweep` and `overtone diagnose`."""

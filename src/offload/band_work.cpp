@@ -1,0 +1,84 @@
+#include "offload/band_work.h"
+
+#include <algorithm>
+
+#include "core/parallel.h"
+#include "core/real.h"
+
+namespace overtone {
+namespace {
+
+struct StepWeight {
+  double cpu;
+  double gpu;
+};
+
+/// Against an addition of the same width, as measured on a Xeon and an H200.
+StepWeight weight_of(const BandStep& step) {
+  const bool narrow = element_bytes(step.type) == 4;
+  switch (step.op) {
+    case BandOp::kFetch:
+      return {0, 1};
+    case BandOp::kCappedAdd:
+    case BandOp::kCappedSubtract:
+    case BandOp::kSum:
+    case BandOp::kLeast:
+    case BandOp::kGreatest:
+      return {2, 1.5};
+    case BandOp::kDivide:
+      return {narrow ? 4.0 : 5.0, 3};
+    case BandOp::kSqrt:
+      return {narrow ? 6.0 : 9.0, 3};
+    case BandOp::kCappedMultiply:
+      return {10, 6};
+    case BandOp::kExp:
+      return {narrow ? 24.0 : 12.0, 8};
+    case BandOp::kLog:
+    case BandOp::kLog2:
+    case BandOp::kLog10:
+      return {12, 10};
+    default:
+      break;
+  }
+  if (!is_call(step.op)) return {1, 1};
+  return is_real(step.type) ? StepWeight{narrow ? 200.0 : 150.0, 16} : StepWeight{40, 10};
+}
+
+}  // namespace
+
+Index operation_count(const BandProgram& program) {
+  return std::ranges::count_if(program.steps, [](const BandStep& step) {
+    return step.op != BandOp::kFetch && step.op != BandOp::kConvert && step.op != BandOp::kStore;
+  });
+}
+
+Work band_work(const BandCall& call) {
+  const double count = real(call.count);
+  const auto bytes = [&](std::span<const BandArray> arrays, bool resident) {
+    return count * real(BandCall::bytes_of(arrays, resident));
+  };
+  const auto parts = [&](Index size) {
+    return real(std::max<Index>(ceil_div(call.count, size), 1));
+  };
+  Pass pass{.cpu_tasks = parts(call.cpu_grain()),
+            .gpu_chunks = parts(call.gpu_chunk()),
+            .resident_read = bytes(call.inputs, true),
+            .resident_written = bytes(call.outputs, true),
+            .operations = count * real(operation_count(call.program))};
+  for (const BandStep& step : call.program.steps) {
+    const auto width = std::ranges::find(kWorkTypes, step.type) - std::begin(kWorkTypes);
+    const StepWeight weight = weight_of(step);
+    pass.cpu_steps.at(width) += count * weight.cpu;
+    pass.gpu_steps.at(width) += count * weight.gpu;
+  }
+  const double sent = bytes(call.inputs, false);
+  const double returned = bytes(call.outputs, false);
+  return {.kernel = "band_math",
+          .gpu_traffic = sent + returned + pass.resident_read + pass.resident_written,
+          .sent = sent,
+          .returned = returned,
+          .held_bytes = pass.resident_written,
+          .pass = pass};
+}
+
+}  // namespace overtone

@@ -1,0 +1,112 @@
+#include "offload/machine_costs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "backend/band_program.h"
+#include "core/real.h"
+#include "overtone/error.h"
+
+namespace overtone {
+namespace {
+
+// How the kernels' counts of operations stand to what is measured.
+constexpr double kCpuPeakPerProduct = 0.73;
+constexpr double kGpuPeakPerProduct = 1.5;
+/// The kernels share more of the memory's bandwidth than a large product does.
+constexpr double kScalingShare = 0.77;
+/// A call has steps that one core does alone: a quarter of it, up to this many operations.
+constexpr double kSerialOperations = 9e7;
+/// A kernel's copies, allocations and waits, and one launch, in calls of band math.
+constexpr double kPassesPerCall = 3;
+constexpr double kPassesPerLaunch = 0.3;
+
+double step_seconds(const ByWidth& steps, const ByWidth& rates) {
+  return std::inner_product(steps.begin(), steps.end(), rates.begin(), 0.0, std::plus(),
+                            std::divides());
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, double*>> MachineCosts::fields() {
+  std::vector<std::pair<std::string, double*>> all{{"threads", &threads}};
+  const auto add_rate = [&](const std::string& name, Rate& rate) {
+    all.emplace_back(name + "_per_second_one_thread", &rate.one);
+    all.emplace_back(name + "_per_second", &rate.all);
+  };
+  const auto add_pass = [&](const std::string& device, PassCosts& costs) {
+    all.emplace_back(device + "_call_seconds", &costs.call_seconds);
+    all.emplace_back(device + "_team_seconds", &costs.team_seconds);
+    add_rate(device + "_bytes_in", costs.read);
+    add_rate(device + "_bytes_out", costs.written);
+    for (std::size_t i = 0; i < costs.steps.size(); ++i)
+      all.emplace_back(text(device, "_", element_name(kWorkTypes[i]), "_steps_per_second"),
+                       &costs.steps[i]);
+  };
+  add_rate("cpu_multiply_adds", cpu_products);
+  all.emplace_back("cpu_speedup", &cpu_speedup);
+  add_pass("cpu", cpu);
+  all.emplace_back("gpu_start_seconds", &gpu_start_seconds);
+  all.emplace_back("gpu_multiply_adds_per_second", &gpu_products);
+  all.emplace_back("gpu_resident_bytes_per_second", &gpu_bandwidth);
+  all.emplace_back("gpu_resident_call_seconds", &gpu_resident_seconds);
+  add_pass("gpu", gpu);
+  return all;
+}
+
+double MachineCosts::at(Rate rate, double thread_count) const {
+  if (thread_count <= 1 || threads <= 1) return rate.one;
+  if (thread_count == threads) return rate.all;
+  return rate.one * std::pow(rate.all / rate.one, std::log(thread_count) / std::log(threads));
+}
+
+double MachineCosts::moving_seconds(const PassCosts& costs, double read, double written,
+                                    double thread_count) const {
+  const double used = std::min(thread_count, threads);
+  return read / at(costs.read, used) + written / at(costs.written, used);
+}
+
+double MachineCosts::cpu_seconds(const Work& work, int thread_count) const {
+  if (work.pass) {
+    const Pass& pass = *work.pass;
+    const double used = std::min<double>(thread_count, pass.cpu_tasks);
+    const double resident = pass.resident_read + pass.resident_written;
+    return cpu.call_seconds + (used > 1 ? cpu.team_seconds : 0) +
+           moving_seconds(cpu, work.sent + pass.resident_read,
+                          work.returned + pass.resident_written, used) +
+           step_seconds(pass.cpu_steps, cpu.steps) / at({1, cpu_speedup}, used) +
+           (resident > 0 ? gpu.call_seconds + moving_seconds(gpu, pass.resident_written,
+                                                             pass.resident_read, thread_count)
+                         : 0);
+  }
+  const double used = work.serial ? 1 : thread_count;
+  const Rate peak{
+      kCpuPeakPerProduct * cpu_products.one,
+      kCpuPeakPerProduct * std::max(kScalingShare * cpu_products.all, cpu_products.one)};
+  const double serial = std::min(work.cpu_operations / 4, kSerialOperations) * (1 - 1 / used);
+  return std::max(work.cpu_operations / at(peak, used) + serial / peak.one,
+                  moving_seconds(cpu, work.sent, work.returned, used));
+}
+
+double MachineCosts::gpu_seconds(const Work& work, int thread_count) const {
+  const double traffic = work.gpu_traffic / gpu_bandwidth;
+  if (!work.pass) {
+    const double each =
+        kPassesPerCall * gpu.call_seconds + work.launches * kPassesPerLaunch * gpu_resident_seconds;
+    const double pieces = std::max(1.0, (work.sent + work.returned) / real(work.calls) / 0x1p19);
+    return real(work.calls) * each +
+           moving_seconds(gpu, work.sent, work.returned, std::min<double>(thread_count, pieces)) +
+           traffic + work.gpu_operations / (kGpuPeakPerProduct * gpu_products);
+  }
+  const double kernel = std::max(traffic, step_seconds(work.pass->gpu_steps, gpu.steps));
+  if (work.sent + work.returned == 0) return gpu_resident_seconds + kernel;
+  // Copies and kernels overlap, but for one chunk.
+  const double chunks = work.pass->gpu_chunks;
+  const double used = std::min<double>(thread_count, chunks);
+  const double copies = moving_seconds(gpu, work.sent, work.returned, used);
+  return gpu.call_seconds + (used > 1 ? gpu.team_seconds * used / threads : 0) +
+         std::max(copies, kernel) + std::min(copies, kernel) / chunks;
+}
+
+}  // namespace overtone

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "overtone/matrix.h"
+
+namespace overtone {
+
+/// For each of kWorkTypes.
+using ByWidth = std::array<double, 4>;
+
+/// Work that is one pass over arrays.
+struct Pass {
+  /// Elements times steps, each weighed against an addition of its width on that device.
+  ByWidth cpu_steps{};
+  ByWidth gpu_steps{};
+  /// Into how many parts each device cuts it.
+  double cpu_tasks = 1;
+  double gpu_chunks = 1;
+  /// Bytes that are on the GPU, or must end there. The CPU would have to move them.
+  double resident_read = 0;
+  double resident_written = 0;
+  /// Unweighted.
+  double operations = 0;
+};
+
+/// What a kernel call needs.
+struct Work {
+  const char* kernel;
+  /// In the float64 multiply-adds that the device could do at its peak rate in the same time.
+  double cpu_operations = 0;
+  double gpu_operations = 0;
+  /// Bytes read and written in the GPU's own memory.
+  double gpu_traffic = 0;
+  /// Bytes to a GPU, and back.
+  double sent = 0;
+  double returned = 0;
+  double launches = 1;
+  /// Whether the CPU does it on one thread.
+  bool serial = false;
+  /// Whether a GPU needs cuBLAS or cuSOLVER, which are slow to start.
+  bool needs_libraries = false;
+  /// How many calls like this one will share the cost of starting a device.
+  Index repeats = 1;
+  /// In how many calls the work comes, one after another. Each has all the launches.
+  Index calls = 1;
+  /// The least that a GPU must hold at once.
+  double held_bytes = 0;
+  /// In place of the operations and launches.
+  std::optional<Pass> pass;
+
+  double operations() const { return pass ? pass->operations : cpu_operations; }
+};
+
+}  // namespace overtone

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstring>
+
+#include "backend/backend.h"
+#include "backend/kernel_matrix.h"
+#include "backend/point_set.h"
+#include "overtone/error.h"
+
+namespace overtone::testing {
+
+/// The CPU, posing as a GPU that fails after so many kernel calls.
+class FailingGpu final : public GpuBackend {
+ public:
+  int calls_left = 1 << 30;
+  bool full = false;
+
+  std::string name(const Context& /*c*/) const override { return "a stand-in"; }
+  Matrix product(const Context& c, MatrixView a, Transpose x, MatrixView b, Transpose y) override {
+    return call().product(c, a, x, b, y);
+  }
+  Matrix cross_products(const Context& c, MatrixView a, Transpose op) override {
+    return call().cross_products(c, a, op);
+  }
+  Matrix squared_distances(const Context& c, MatrixView a, MatrixView b) override {
+    return call().squared_distances(c, a, b);
+  }
+  EigenPairs symmetric_eigen(const Context& c, MatrixView a) override {
+    return call().symmetric_eigen(c, a);
+  }
+  Svd svd(const Context& c, MatrixView a) override { return call().svd(c, a); }
+  Qr qr(const Context& c, MatrixView a) override { return call().qr(c, a); }
+  Matrix cholesky(const Context& c, MatrixView a) override { return call().cholesky(c, a); }
+  Matrix solve_triangular(const Context& c, MatrixView a, Transpose op, MatrixView b) override {
+    return call().solve_triangular(c, a, op, b);
+  }
+  Matrix inverse_from_cholesky(const Context& c, MatrixView a) override {
+    return call().inverse_from_cholesky(c, a);
+  }
+  std::unique_ptr<PointSet> hold(const Context& c, MatrixView x, const Outline& outline) override {
+    return call().hold(c, x, outline);
+  }
+  std::unique_ptr<KernelMatrix> kernel_matrix(const Context& c, MatrixView x,
+                                              const KernelFunction& kernel) override {
+    return call().kernel_matrix(c, x, kernel);
+  }
+  std::vector<BandTotal> band_math(const Context& c, const BandCall& work) override {
+    return call().band_math(c, work);
+  }
+  std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
+    return std::make_unique<Workspace>(*this, problem);
+  }
+
+  std::shared_ptr<void> allocate(const Context& /*c*/, Index bytes) override {
+    if (full) throw DeviceError("it is full");
+    return {detail::allocate(bytes), detail::release};
+  }
+  void copy(const Context& /*c*/, const DeviceArray& from, const DeviceArray& to) override {
+    std::memcpy(to.data.get(), from.data.get(), from.bytes());
+  }
+  void wait_for_all() override {}
+  void square(const Context& /*c*/, const DeviceArray& /*values*/, Index /*order*/) override {}
+
+ private:
+  /// It fails after its work, with rubbish left in the jobs.
+  struct Workspace final : PlsWorkspace {
+    Workspace(FailingGpu& gpu, const PlsProblem& problem)
+        : gpu(gpu), inner(cpu_backend().prepare(problem)) {}
+    void run(const Context& c, Form form, Outputs outputs, Jobs jobs) override {
+      inner->run(c, form, outputs, jobs);
+      for (Job* job : gpu.calls_left > 0 ? Jobs() : jobs) job->errors[1] = job->components = -1;
+      gpu.call();
+    }
+    FailingGpu& gpu;
+    std::unique_ptr<PlsWorkspace> inner;
+  };
+
+  Backend& call() {
+    if (calls_left-- <= 0) throw DeviceError("it is on fire");
+    return cpu_backend();
+  }
+};
+
+}  // namespace overtone::testing

@@ -1,0 +1,75 @@
+// Each instruction set and the GPU against one element at a time. The Python tests have the
+// oracles.
+
+#include <cmath>
+
+#include "backends.h"
+#include "core/element_types.h"
+#include "core/random.h"
+#include "overtone/band_math.h"
+
+namespace overtone::testing {
+namespace {
+
+using BandMath = OnBackend;
+
+/// Any bits, so NaN, infinities and the limits of integers occur too.
+DeviceArray random_bits(ElementType type, Index count, Index seed) {
+  auto bytes = std::make_shared<std::vector<std::uint8_t>>(count * element_bytes(type));
+  Random random(7, seed);
+  for (std::uint8_t& byte : *bytes) {
+    const double draw = random.uniform();
+    byte = draw < 0.3 ? 0 : draw < 0.6 ? 255 : static_cast<std::uint8_t>(256 * random.uniform());
+  }
+  return {type, {count}, Device::kCpu, {bytes, bytes->data()}};
+}
+
+void expect_alike(const DeviceArray& found, const DeviceArray& expected, bool exact) {
+  ASSERT_EQ(found.type, expected.type);
+  with_element(found.type, [&]<class T>(T) {
+    for (Index i = 0; i < found.size(); ++i) {
+      const T a = static_cast<const T*>(found.data.get())[i];
+      const T b = static_cast<const T*>(expected.data.get())[i];
+      if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+      const double share = sizeof(T) == 4 ? 1e-6 : 1e-12;
+      ASSERT_FALSE(exact) << "element " << i << ": " << +a << " for " << +b;
+      ASSERT_NEAR(a, b, share * std::abs(static_cast<double>(b)) + 1e-37) << "element " << i;
+    }
+  });
+}
+
+TEST_P(BandMath, EveryTypeAtAwkwardLengths) {
+  const char* exact =
+      "a + b, a - b, a * b + a, a / b, a % 7, -a, abs(b), sqrt(a), round(a), a < b, int16(a), "
+      "uint32(b), where(a > 0, b, 1), max(a, b) == a, float32(a), min(a), max(b), sum(int64(a)), 3";
+  const char* rounded = "log(a), log10(b), exp(a), tanh(b), sum(isfinite(a) / 3)";
+  for (int code = 0; code <= static_cast<int>(ElementType::kFloat64); ++code) {
+    for (const Index count : {1, 63, 513, 4099}) {
+      const auto type = static_cast<ElementType>(code);
+      const std::vector<BandOperand> operands{{"a", random_bits(type, count, 1)},
+                                              {"b", random_bits(type, count, 2)}};
+      for (const char* expression : {exact, rounded}) {
+        const auto found = band_math(context, expression, operands);
+        const auto expected = band_math(kPlain, expression, operands);
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+          SCOPED_TRACE(std::string(element_name(type)) + " output " + std::to_string(i));
+          expect_alike(found.at(i).values, expected[i].values, expression == exact);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(BandMath, ThreadsShareALongPass) {
+  const std::vector<BandOperand> operands{{"a", random_bits(ElementType::kInt32, 300007, 1)},
+                                          {"k", Index{5}}};
+  const auto found = band_math(context, "a // k, sum(a)", operands);
+  const auto expected = band_math(kPlain, "a // k, sum(a)", operands);
+  for (const int i : {0, 1}) expect_alike(found.at(i).values, expected[i].values, true);
+  EXPECT_EQ(band_operations("a // k, sum(a)", operands), 2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Backends, BandMath, ::testing::ValuesIn(every_backend()), target_name);
+
+}  // namespace
+}  // namespace overtone::testing
