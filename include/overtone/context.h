@@ -34,8 +34,7 @@ struct KernelCall {
   double predicted_seconds = 0;
   double actual_seconds = 0;
   Traffic traffic;
-  /// The GPU's counts starting it, if that is still to do, and is unset if there is known to be
-  /// none.
+  /// The GPU's leaves out starting it, and is unset if there is known to be none.
   double predicted_cpu_seconds = 0;
   std::optional<double> predicted_gpu_seconds;
   /// What Context::gpu_min_work is compared with.

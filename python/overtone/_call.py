@@ -34,7 +34,7 @@ class KernelCall:
     upload_seconds: float
     launches: int
     predicted_cpu_seconds: float = 0.0
-    # It counts starting the GPU, if that is still to do. None if there is known to be no GPU.
+    # It leaves out starting the GPU. None if there is known to be no GPU.
     predicted_gpu_seconds: float | None = None
     # What `set_gpu_min_work` is compared with.
     operations: float = 0.0

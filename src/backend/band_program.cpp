@@ -7,7 +7,7 @@ namespace overtone {
 namespace {
 
 /// Every device's tile divides this.
-constexpr Index kLeastCut = 4096;
+constexpr Index kLeastCut = 512;
 /// The size of a huge page, which one thread should fault in alone, and of a pinned buffer.
 constexpr Index kCutBytes = Index{2} << 20;
 
@@ -17,19 +17,16 @@ Index BandCall::cpu_grain() const {
   Index narrowest = 8;
   for (const BandArray& array : outputs) narrowest = std::min(narrowest, array.element_bytes);
   const Index worthwhile = (Index{1} << 17) / std::ssize(program.steps);
-  return round_up(std::clamp(count / 48, worthwhile, kCutBytes / narrowest), kLeastCut);
+  return round_up(std::clamp(count / 48, worthwhile + 2048, kCutBytes / narrowest), kLeastCut);
 }
 
 Index BandCall::gpu_chunk() const {
-  Index widest = 0;
-  for (const auto* arrays : {&inputs, &outputs}) {
-    for (const BandArray& array : *arrays) {
-      if (!array.resident) widest = std::max(widest, array.element_bytes);
-    }
-  }
+  const Index moved = bytes_of(inputs, false) + bytes_of(outputs, false);
   // Without copies, a launch need only be short enough to cancel after.
-  if (widest == 0) return round_up((Index{1} << 35) / std::ssize(program.steps), kLeastCut);
-  return round_up(std::clamp(count / 16, kCutBytes / 4 / widest, kCutBytes / widest), kLeastCut);
+  if (moved == 0) return round_up((Index{1} << 35) / std::ssize(program.steps), kLeastCut);
+  // The rest of a pinned buffer is for totals.
+  const Index most = kCutBytes * 3 / 4 / moved;
+  return round_up(std::clamp(count / 16, most / 4, most) + 1, kLeastCut);
 }
 
 Index BandCall::bytes_of(std::span<const BandArray> arrays, bool resident) {

@@ -26,20 +26,19 @@ Work factorisation(const char* kernel, MatrixView a, double factor) {
   const double rank = real(std::min(a.rows, a.cols));
   const double operations = factor * real(a.size()) * rank;
   return {.kernel = kernel,
-          .cpu_operations = operations,
           .gpu_operations = 20 * operations,
           .sent = bytes_to_send(a),
           .returned = 8 * real(a.size()),
-          .launches = 20 + 4 * rank,
-          .serial = true,
+          .launches = 20 + 2.5 * rank,
+          .serial_operations = operations,
           .needs_libraries = true};
 }
 
 /// One that is nearly all products, which the CPU shares among its threads.
 Work by_blocks(const char* kernel, MatrixView a, double factor) {
   Work work = factorisation(kernel, a, factor);
+  work.cpu_operations = std::exchange(work.serial_operations, 0);
   work.gpu_operations = 4 * work.cpu_operations;
-  work.serial = false;
   return work;
 }
 
@@ -96,7 +95,7 @@ EigenPairs symmetric_eigen(const Context& context, MatrixView a) {
 }
 
 Svd svd(const Context& context, MatrixView a) {
-  return dispatch(context, factorisation("svd", a, 8), a,
+  return dispatch(context, factorisation("svd", a, 11), a,
                   [&](Backend& on) { return on.svd(context, a); });
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 
 #include "backend/mirrors.h"
@@ -40,20 +41,22 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   };
   const FormCost cpu = cost_on(Device::kCpu);
   const FormCost gpu = cost_on(Device::kCuda);
-  const auto in_all = [&](double setup, double variant) {
-    return (shared_work_done_ ? 0 : setup) + count * share * variant;
+  const bool gpu_is_ready = shared_work_done_ && placement_.device == Device::kCuda;
+  const bool cpu_is_ready = shared_work_done_ && !gpu_is_ready;
+  const auto in_all = [&](bool ready, double setup, double variant) {
+    return (ready ? 0 : setup) + count * share * variant;
   };
-  const double arithmetic = in_all(gpu.setup_arithmetic, gpu.variant_arithmetic);
+  const double arithmetic = in_all(gpu_is_ready, gpu.setup_arithmetic, gpu.variant_arithmetic);
   const double splits = share * real(problem_.plan.size());
   const double results =
       real(problem_.plan.bin_count() * problem_.errors_per_part()) +
       (outputs.models ? 3 * splits * real(problem_.curve_length() * sample.width()) : 0);
   return {.kernel = "pls_batch",
-          .cpu_operations = in_all(cpu.setup, cpu.variant),
+          .cpu_operations = in_all(cpu_is_ready, cpu.setup, cpu.variant),
           .gpu_operations = arithmetic,
-          .gpu_traffic = (in_all(gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
-          .sent = (shared_work_done_ ? 0 : bytes_to_send(problem_.x)) +
-                  4 * count * real(sample.width()),
+          .gpu_traffic =
+              (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
+          .sent = (gpu_is_ready ? 0 : bytes_to_send(problem_.x)) + 4 * count * real(sample.width()),
           .returned = 8 * count * results,
           .launches = gpu.launches,
           .repeats = problem_.expected_problems,
@@ -64,8 +67,9 @@ void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {
   const Index sample = typical(std::ssize(jobs), [&](Index i) { return jobs[i].variant.width(); });
   const Index count =
       problem_.actual_variants > 0 ? problem_.actual_variants : problem_.expected_variants;
-  Work work = work_of(jobs[sample].variant, outputs, Form::kAuto, static_cast<double>(count));
-  work.calls = problem_.expected_calls;
+  Work work = work_of(jobs[sample].variant, outputs, Form::kAuto,
+                      real(std::max<Index>(count - jobs_done_, 1)));
+  work.calls = std::max<Index>(problem_.expected_calls - calls_done_, 1);
   placement_ = place(context_, work);
   if (problem_.form == Form::kDeflation) {
     placement_ = {&scalar_backend(), Device::kScalar, "only the scalar back end deflates"};
@@ -84,10 +88,16 @@ Index PlsRunner::jobs_per_second(Outputs outputs, std::span<const Job> jobs) {
 
 void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
   if (placement_.backend == nullptr) choose_device(outputs, jobs);
+  reconsider(outputs, jobs);
+  ++calls_done_;
+  jobs_done_ += std::ssize(jobs);
   const auto start = std::chrono::steady_clock::now();
   const Device device = placement_.device;
   run_or_fall_back(context_, placement_, [&] {
-    if (placement_.device != device) start_again(jobs);
+    if (placement_.device != device) {
+      jobs_per_second_ = 1;
+      start_again(jobs);
+    }
     run_in_forms(outputs, jobs);
   });
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
@@ -95,10 +105,25 @@ void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
   jobs_per_second_ = std::max(jobs_per_second_, rate);
 }
 
+// A search's subsets may widen as it goes. It moves at most once, since each move sets up afresh.
+void PlsRunner::reconsider(Outputs outputs, std::span<Job> jobs) {
+  const bool due = std::has_single_bit(static_cast<std::size_t>(calls_done_)) &&
+                   2 * calls_done_ <= problem_.expected_calls;
+  const bool free = context_.device == Device::kAuto && placement_.device == Device::kCpu &&
+                    placement_.failure.empty();
+  if (!due || !free) return;
+  const Placement before = placement_;
+  choose_device(outputs, jobs);
+  if (placement_.device == Device::kCuda) {
+    start_again(jobs);
+  } else {
+    placement_ = before;
+  }
+}
+
 void PlsRunner::start_again(std::span<Job> jobs) {
   workspace_.reset();
   shared_work_done_ = false;
-  jobs_per_second_ = 1;
   std::ranges::fill(plain_forms_, std::array<Form, 4>{});
   for (Job& job : jobs) reset(job);
 }

@@ -7,7 +7,7 @@
 
 namespace overtone {
 
-/// Chooses a problem's device, once, and each job's form; redoes jobs that lose accuracy.
+/// Chooses a problem's device and each job's form; redoes jobs that lose accuracy.
 class PlsRunner {
  public:
   PlsRunner(const Context& context, const PlsProblem& problem);
@@ -21,7 +21,8 @@ class PlsRunner {
   void choose_device(Outputs outputs, std::span<const Job> jobs);
   /// The work of `count` jobs like `sample`, on either device.
   Work work_of(const Variant& sample, Outputs outputs, Form form, double count) const;
-  /// After a GPU has failed.
+  void reconsider(Outputs outputs, std::span<Job> jobs);
+  /// On another device.
   void start_again(std::span<Job> jobs);
   void reset(Job& job) const;
   void run_in_forms(Outputs outputs, std::span<Job> jobs);
@@ -36,6 +37,8 @@ class PlsRunner {
   Placement placement_;
   std::unique_ptr<PlsWorkspace> workspace_;
   bool shared_work_done_ = false;
+  Index calls_done_ = 0;
+  Index jobs_done_ = 0;
   Index jobs_per_second_;
 };
 

@@ -160,6 +160,10 @@ Spectrum spectrum_of(const Context& context, MatrixView x, Span centre, const Ax
                   .gpu_operations = 1.5 * size * width,
                   .sent = 16 * size,
                   .returned = 8 * width * width,
+                  // The factorisations of the cross-products.
+                  .launches = 300 + 14 * width,
+                  .serial_operations = width * width * (8 * width + 7000),
+                  .needs_libraries = true,
                   .held_bytes = 16 * size};
   const Placement placement = x.rows >= x.cols ? place(context, work) : Placement{};
   if (placement.backend != &cpu_backend()) {

@@ -12,12 +12,10 @@ namespace overtone {
 namespace {
 
 // How the kernels' counts of operations stand to what is measured.
-constexpr double kCpuPeakPerProduct = 0.73;
+constexpr double kCpuPeakPerProduct = 0.87;
 constexpr double kGpuPeakPerProduct = 1.5;
-/// The kernels share more of the memory's bandwidth than a large product does.
-constexpr double kScalingShare = 0.77;
 /// A call has steps that one core does alone: a quarter of it, up to this many operations.
-constexpr double kSerialOperations = 9e7;
+constexpr double kSerialOperations = 2.5e7;
 /// A kernel's copies, allocations and waits, and one launch, in calls of band math.
 constexpr double kPassesPerCall = 3;
 constexpr double kPassesPerLaunch = 0.3;
@@ -80,11 +78,10 @@ double MachineCosts::cpu_seconds(const Work& work, int thread_count) const {
                                                              pass.resident_read, thread_count)
                          : 0);
   }
-  const double used = work.serial ? 1 : thread_count;
-  const Rate peak{
-      kCpuPeakPerProduct * cpu_products.one,
-      kCpuPeakPerProduct * std::max(kScalingShare * cpu_products.all, cpu_products.one)};
-  const double serial = std::min(work.cpu_operations / 4, kSerialOperations) * (1 - 1 / used);
+  const double used = thread_count;
+  const Rate peak{kCpuPeakPerProduct * cpu_products.one, kCpuPeakPerProduct * cpu_products.all};
+  const double serial = work.serial_operations +
+                        std::min(work.cpu_operations / 4, kSerialOperations) * (1 - 1 / used);
   return std::max(work.cpu_operations / at(peak, used) + serial / peak.one,
                   moving_seconds(cpu, work.sent, work.returned, used));
 }

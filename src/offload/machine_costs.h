@@ -34,10 +34,10 @@ struct MachineCosts {
   double threads = 16;
 
   /// Float64 multiply-adds in a matrix product.
-  Rate cpu_products{3e10, 3.6e11};
+  Rate cpu_products{2.5e10, 2.3e11};
   /// How much faster all the threads add than one.
-  double cpu_speedup = 13;
-  PassCosts cpu{2e-6, 1e-5, {1e10, 1e11}, {5e9, 5e10}, {1.4e10, 7e9, 1.4e10, 7e9}};
+  double cpu_speedup = 9;
+  PassCosts cpu{1e-6, 1e-5, {1e10, 1e11}, {4e9, 4e10}, {2e10, 1e10, 2e10, 1e10}};
 
   double gpu_start_seconds = 0.3;
   double gpu_products = 2.2e13;

@@ -92,18 +92,18 @@ void run_traced(const Context& context, const Placement& placement, const Work& 
   const auto start = std::chrono::steady_clock::now();
   action();
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  const Placement predicted = by_prediction(known_costs(), context, work);
+  const double cpu = known_costs().cpu_seconds(work, context.thread_count());
+  const double gpu = known_costs().gpu_seconds(work, context.thread_count());
   context.observer->kernel_ran(
       {.kernel = work.kernel,
        .device = std::string(device_name(placement.device)),
        .reason = reason_for(placement),
        .detail = detail() + "; " + placement.backend->name(context),
-       .predicted_seconds = on_gpu ? predicted.gpu_seconds : predicted.cpu_seconds,
+       .predicted_seconds = on_gpu ? gpu : cpu,
        .actual_seconds = taken.count(),
        .traffic = placement.backend->take_traffic(),
-       .predicted_cpu_seconds = predicted.cpu_seconds,
-       .predicted_gpu_seconds =
-           gpu_is_absent() ? std::nullopt : std::optional(predicted.gpu_seconds),
+       .predicted_cpu_seconds = cpu,
+       .predicted_gpu_seconds = gpu_is_absent() ? std::nullopt : std::optional(gpu),
        .operations = work.operations()});
 }
 

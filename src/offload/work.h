@@ -37,8 +37,8 @@ struct Work {
   double sent = 0;
   double returned = 0;
   double launches = 1;
-  /// Whether the CPU does it on one thread.
-  bool serial = false;
+  /// Besides cpu_operations, those that one thread does alone.
+  double serial_operations = 0;
   /// Whether a GPU needs cuBLAS or cuSOLVER, which are slow to start.
   bool needs_libraries = false;
   /// How many calls like this one will share the cost of starting a device.
@@ -50,7 +50,7 @@ struct Work {
   /// In place of the operations and launches.
   std::optional<Pass> pass;
 
-  double operations() const { return pass ? pass->operations : cpu_operations; }
+  double operations() const { return pass ? pass->operations : cpu_operations + serial_operations; }
 };
 
 }  // namespace overtone

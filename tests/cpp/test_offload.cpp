@@ -14,6 +14,7 @@
 #include "offload/placement.h"
 #include "offload/residency.h"
 #include "overtone/band_math.h"
+#include "overtone/value.h"
 #include "spectra.h"
 
 namespace overtone::testing {
@@ -138,6 +139,23 @@ TEST_F(Offload, AFailureAtAnyPointFinishesOnTheCpuAndSaysSo) {
     gpu.calls_left = calls;
     EXPECT_THROW(work({.device = Device::kCuda}), DeviceError);
   }
+}
+
+TEST_F(Offload, ASearchMovesWhenItsSubsetsHaveGrown) {
+  const PretendedGpu card = pretend({.measured = true});
+  const Matrix x = random_matrix(600, 300, 1);
+  const Matrix y = random_matrix(600, 1, 2);
+  PlsBatch batch(traced, {.x = x,
+                          .y = y,
+                          .plan = FoldPlan::from_ids(interleaved(600, 3)),
+                          .components = 4,
+                          .expected_variants = 3000,
+                          .expected_calls = 100});
+  for (const Index width : {2, 2, 300, 2})
+    batch.rmse(2, [&](Index, Variant& v) { v.use_columns(0, width); });
+  Names devices;
+  for (const KernelCall& call : recorder.calls) devices.push_back(call.device);
+  EXPECT_EQ(devices, (Names{"cpu", "cpu", "cuda", "cuda"}));
 }
 
 TEST_F(Offload, OutputsStayOnTheHostIfTheGpuIsFull) {

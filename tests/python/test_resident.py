@@ -90,7 +90,8 @@ def test_without_a_gpu_only_a_named_device_fails(monkeypatch):
 @needs_gpu
 def test_resident_data_does_not_travel():
     random = np.random.default_rng(0)
-    X, y = random.normal(size=(4000, 203)), random.normal(size=4000)
+    X = random.normal(size=(4000, 203))
+    y = X[:, 0] + random.normal(size=4000)
     handle = ot.to_device(X, "cuda")
     ot.cross_validate(handle, y, device="cuda")
     with ot.trace() as calls:

@@ -80,6 +80,9 @@ def workload(name: str, rows: int, channels: int, example: bool) -> Callable[[],
     info = core.method_info(name)
     inputs = _inputs(info, rows, channels)
     parameters = dict(info["example"]) if example else {}
+    if "blocks" in parameters:
+        count = len(parameters["blocks"])
+        parameters["blocks"] = [len(part) for part in np.array_split(np.arange(channels), count)]
     if "wavelengths" in inspect.signature(type(ot.create(name, **info["example"]))).parameters:
         parameters["wavelengths"] = _samples(rows, channels)["wavelengths"]
     return lambda: _fit_and_use(name, parameters, inputs)

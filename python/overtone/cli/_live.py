@@ -155,12 +155,13 @@ def _earlier_methods(path: Path, report: dict[str, Any]) -> list[dict[str, Any]]
 
 
 def _diagnose(args: argparse.Namespace) -> None:
-    ot.set_num_threads(args.threads)
     names = _chosen_methods(args)
     paths = plan_outputs(Path(args.out), "diagnosis", [], (".json", ".html"))
     sizes = sorted(set(args.sizes), key=lambda size: size[0] * size[1])
+    proxy = not machine()["has_gpu"]
+    # Plain loops run on one thread, so with more the proxy would only count the cores.
+    ot.set_num_threads(args.threads or (1 if proxy else None))
     found = machine()
-    proxy = not found["has_gpu"]
     report = {
         "machine": found,
         "proxy": proxy,

@@ -10,13 +10,12 @@
 namespace overtone::cuda {
 namespace {
 
-constexpr int kOwn = 8;
-constexpr int kTile = kOwn * kWarp;
+/// Of a tile's values in the widest work type. The more, the less a step's dispatch counts.
+constexpr int kTileBytes = 2048;
 constexpr int kMostWarps = 4;
 constexpr int kBlocksPerProcessor = 7;
 
 struct WarpMemory {
-  int slot_bytes;
   int slots;
   int totals;
   int steps;
@@ -34,20 +33,22 @@ __device__ __noinline__ T call_apart(BandOp op, T a, T b) {
   return called(op, a, b);
 }
 
+template <class Word>
 class WarpTile {
  public:
-  __device__ WarpTile(const BandLaunch& launch, std::byte* slots, int slot_bytes, BandTotal* totals,
-                      Index first)
+  static constexpr int kTile = kTileBytes / sizeof(Word);
+  static constexpr int kOwn = kTile / kWarp;
+
+  __device__ WarpTile(const BandLaunch& launch, std::byte* slots, BandTotal* totals, Index first)
       : launch_(launch),
         slots_(slots),
-        slot_bytes_(slot_bytes),
         totals_(totals),
         first_(first),
         count_(static_cast<int>(min(Index{kTile}, launch.count - first))) {}
 
   __device__ __forceinline__ void run(const BandStep& step) {
     if (step.op == BandOp::kFetch) return fetch(step);
-    with_work_type(step.type, [&]<class T>(T) {
+    with_fitting_type(step.type, [&]<class T>(T) {
       if (step.op == BandOp::kConvert) {
         convert<T>(step);
       } else {
@@ -61,6 +62,21 @@ class WarpTile {
   }
 
  private:
+  template <class Visit>
+  __device__ __forceinline__ static void with_fitting_type(ElementType type, Visit visit) {
+    with_work_type(type, [&]<class T>(T zero) {
+      if constexpr (sizeof(T) <= sizeof(Word)) visit(zero);
+    });
+  }
+
+  /// Where the tile starts in an array.
+  __device__ std::byte* address(int array, int bytes) const {
+    const BandPlace place = launch_.places[array];
+    return (place.resident != nullptr ? place.resident + launch_.first * bytes
+                                      : launch_.staged + place.offset) +
+           first_ * bytes;
+  }
+
   __device__ static int lane() { return threadIdx.x % kWarp; }
   __device__ static int place(int e) { return e / 2 * 2 * kWarp + 2 * lane() + e % 2; }
   template <class T>
@@ -69,10 +85,12 @@ class WarpTile {
   }
 
   __device__ __forceinline__ void fetch(const BandStep& step) const {
-    const std::byte* source = launch_.arrays[step.a] + first_ * step.bytes;
-    std::byte* slot = slots_ + step.target * slot_bytes_;
+    const std::byte* source = address(step.a, step.bytes);
+    std::byte* slot = slots_ + step.target * kTileBytes;
     __syncwarp();
-    if (count_ == kTile && reinterpret_cast<std::uintptr_t>(source) % 16 == 0) {
+    // A pinned buffer has room for a whole last tile.
+    const bool whole = count_ == kTile || launch_.places[step.a].resident == nullptr;
+    if (whole && reinterpret_cast<std::uintptr_t>(source) % 16 == 0) {
       for (int at = 16 * lane(); at < kTile * step.bytes; at += 16 * kWarp)
         __pipeline_memcpy_async(slot + at, source + at, 16);
     } else {
@@ -87,7 +105,7 @@ class WarpTile {
 
   template <class T, class Take>
   __device__ __forceinline__ void read_slot(int slot, Take take) const {
-    const auto* pairs = reinterpret_cast<const Pair<T>*>(slots_ + slot * slot_bytes_) + lane();
+    const auto* pairs = reinterpret_cast<const Pair<T>*>(slots_ + slot * kTileBytes) + lane();
 #pragma unroll
     for (int e = 0; e < kOwn; e += 2) {
       const Pair<T> pair = pairs[e / 2 * kWarp];
@@ -107,7 +125,7 @@ class WarpTile {
   /// The slot may last have held elements of another size, and so those of other lanes.
   template <class T>
   __device__ __forceinline__ void keep(int slot) const {
-    auto* pairs = reinterpret_cast<Pair<T>*>(slots_ + slot * slot_bytes_) + lane();
+    auto* pairs = reinterpret_cast<Pair<T>*>(slots_ + slot * kTileBytes) + lane();
     __syncwarp();
 #pragma unroll
     for (int e = 0; e < kOwn; e += 2) pairs[e / 2 * kWarp] = {latest<T>(e), latest<T>(e + 1)};
@@ -117,10 +135,11 @@ class WarpTile {
   __device__ __forceinline__ void convert(const BandStep& step) {
     if (!step.a_is_latest) {
       return with_element(step.other, [&]<class From>(From) {
-        read_slot<From>(step.a, [&](int e, From a) { latest_[e] = to_word(converted<T>(a)); });
+        if constexpr (sizeof(From) <= sizeof(Word))
+          read_slot<From>(step.a, [&](int e, From a) { latest_[e] = to_word(converted<T>(a)); });
       });
     }
-    with_work_type(step.other, [&]<class From>(From) {
+    with_fitting_type(step.other, [&]<class From>(From) {
 #pragma unroll
       for (int e = 0; e < kOwn; ++e) latest_[e] = to_word(converted<T>(latest<From>(e)));
     });
@@ -146,7 +165,7 @@ class WarpTile {
   template <class T>
   __device__ __forceinline__ void write(const BandStep& step) const {
     with_stored_type<T>(step, [&]<class S>(S) {
-      S* out = reinterpret_cast<S*>(launch_.arrays[launch_.first_output + step.target]) + first_;
+      S* out = reinterpret_cast<S*>(address(launch_.first_output + step.target, sizeof(S)));
 #pragma unroll
       for (int e = 0; e < kOwn; e += 2) {
         const Pair<S> pair{static_cast<S>(latest<T>(e)), static_cast<S>(latest<T>(e + 1))};
@@ -173,18 +192,18 @@ class WarpTile {
 
   const BandLaunch& launch_;
   std::byte* slots_;
-  int slot_bytes_;
   BandTotal* totals_;
   Index first_;
   int count_;
-  std::uint64_t latest_[kOwn];
+  Word latest_[kOwn];
 };
 
+template <class Word>
 __global__ void __launch_bounds__(kMostWarps* kWarp, kBlocksPerProcessor)
     band_kernel(const __grid_constant__ BandLaunch launch, WarpMemory memory) {
   extern __shared__ __align__(16) std::byte shared[];
   const int warps = blockDim.x / kWarp;
-  const int own_bytes = memory.slots * memory.slot_bytes;
+  const int own_bytes = memory.slots * kTileBytes;
   auto* totals = reinterpret_cast<BandTotal*>(shared + warps * own_bytes);
   const auto each_total = [&](auto visit) {
     for (int s = 0; memory.totals > 0 && s < memory.steps; ++s) {
@@ -195,14 +214,16 @@ __global__ void __launch_bounds__(kMostWarps* kWarp, kBlocksPerProcessor)
   };
   each_total([](BandStep step, BandTotal* own) { own[threadIdx.x] = empty_total(step.op); });
 
+  constexpr int kTile = WarpTile<Word>::kTile;
+  const auto* steps = reinterpret_cast<const int4*>(launch.steps);
   const Index stride = Index{gridDim.x} * warps * kTile;
   for (Index first = warp_number(0) * kTile; first < launch.count; first += stride) {
-    WarpTile tile(launch, shared + threadIdx.x / kWarp * own_bytes, memory.slot_bytes, totals,
-                  first);
-    for (int s = 0; s < memory.steps; ++s) {
-      const int4 words = __ldg(reinterpret_cast<const int4*>(launch.steps + s));
+    WarpTile<Word> tile(launch, shared + threadIdx.x / kWarp * own_bytes, totals, first);
+    int4 next = __ldg(steps);
+    for (int s = 1; s <= memory.steps; ++s) {
       BandStep step;
-      memcpy(&step, &words, sizeof step);
+      memcpy(&step, &next, sizeof step);
+      if (s < memory.steps) next = __ldg(steps + s);
       tile.run(step);
     }
   }
@@ -222,8 +243,10 @@ int most_shared_bytes() {
     int most = 0;
     check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0),
           "describe the GPU");
-    check(cudaFuncSetAttribute(band_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
-          "reserve shared memory");
+    for (const auto kernel : {band_kernel<std::uint32_t>, band_kernel<std::uint64_t>}) {
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+            "reserve shared memory");
+    }
     return most;
   }();
   return bytes;
@@ -231,10 +254,11 @@ int most_shared_bytes() {
 
 }  // namespace
 
-BandGrid::BandGrid(const BandProgram& program) : program_(program) {
-  for (const BandStep& step : program.steps)
-    slot_bytes_ = std::max<int>(slot_bytes_, kTile * element_bytes(step.type));
-  warp_bytes_ = program.slots * slot_bytes_ + program.totals.size() * kWarp * sizeof(BandTotal);
+BandGrid::BandGrid(const BandProgram& program)
+    : program_(program), narrow_(std::ranges::all_of(program.steps, [](const BandStep& step) {
+        return element_bytes(step.type) == 4;
+      })) {
+  warp_bytes_ = program.slots * kTileBytes + program.totals.size() * kWarp * sizeof(BandTotal);
   if (warp_bytes_ > most_shared_bytes()) {
     throw DeviceError(text("the expression holds ", program.slots + std::ssize(program.totals),
                            " values at once, too many for this GPU"));
@@ -245,16 +269,19 @@ BandGrid::BandGrid(const BandProgram& program) : program_(program) {
 // Totals keep a block for many tiles, so that few need merging.
 Index BandGrid::blocks_for(Index count) const {
   const Index per_processor = program_.totals.empty() ? 256 : 2 * kBlocksPerProcessor;
-  return std::min(ceil_div(count, Index{warps_} * kTile), per_processor * gpu().processors);
+  return std::min(ceil_div(count, Index{warps_} * kTileBytes / (narrow_ ? 4 : 8)),
+                  per_processor * gpu().processors);
 }
 
-void BandGrid::launch(Queue& queue, const BandLaunch& launch) const {
-  const WarpMemory memory{slot_bytes_, static_cast<int>(program_.slots),
+void BandGrid::launch(Queue& queue, const BandLaunch& launch, Index blocks) const {
+  const WarpMemory memory{static_cast<int>(program_.slots),
                           static_cast<int>(program_.totals.size()),
                           static_cast<int>(program_.steps.size())};
-  band_kernel<<<static_cast<unsigned>(blocks_for(launch.count)), warps_ * kWarp,
-                warps_ * warp_bytes_, queue.stream()>>>(launch, memory);
-  queue.launched(16.0 * static_cast<double>(launch.count) * memory.steps);
+  const auto kernel = narrow_ ? band_kernel<std::uint32_t> : band_kernel<std::uint64_t>;
+  queue.context().checkpoint();
+  kernel<<<static_cast<unsigned>(blocks), warps_ * kWarp, warps_ * warp_bytes_, queue.stream()>>>(
+      launch, memory);
+  check(cudaGetLastError(), "launch a kernel");
 }
 
 }  // namespace overtone::cuda

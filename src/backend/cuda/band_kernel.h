@@ -5,14 +5,24 @@
 
 namespace overtone::cuda {
 
-/// Every pointer here is to the GPU's memory.
+/// A resident array, or else where a chunk of it lies in the pinned buffer.
+struct BandPlace {
+  std::byte* resident;
+  Index offset;
+};
+
 struct BandLaunch {
+  // In the GPU's memory.
   const BandStep* steps;
   const std::uint64_t* constants;
-  /// The inputs, and from `first_output` on the outputs.
-  std::byte* const* arrays;
+  /// Of the inputs, and from `first_output` on of the outputs.
+  const BandPlace* places;
   int first_output;
+
+  /// The chunk.
+  Index first;
   Index count;
+  std::byte* staged;
   /// A set for each block.
   BandTotal* totals;
 };
@@ -24,11 +34,13 @@ class BandGrid {
   explicit BandGrid(const BandProgram& program);
 
   Index blocks_for(Index count) const;
-  void launch(Queue& queue, const BandLaunch& launch) const;
+  /// The caller counts it in the traffic.
+  void launch(Queue& queue, const BandLaunch& launch, Index blocks) const;
 
  private:
   const BandProgram& program_;
-  int slot_bytes_ = 0;
+  /// Whether every work type has 32 bits.
+  bool narrow_;
   int warp_bytes_;
   int warps_;
 };

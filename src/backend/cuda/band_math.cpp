@@ -1,11 +1,16 @@
+// Threads copy chunks of the host's arrays to pinned buffers, which the kernel reads and writes
+// across the bus. So both directions overlap with the arithmetic, and a chunk takes just one
+// launch.
+
 #include "backend/cuda/band_math.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <deque>
-#include <mutex>
 
 #include "backend/cuda/band_kernel.h"
+#include "backend/cuda/staging.h"
 #include "backend/cuda/transfer.h"
 #include "core/parallel.h"
 
@@ -15,103 +20,133 @@ namespace {
 /// More threads than this gain nothing on the bus.
 constexpr Index kMostCarriers = 16;
 
-/// One chunk, from its upload to its write-back.
-class BandChunk {
+class ChunkedCall {
  public:
-  BandChunk(const Context& context, const BandCall& call, const BandGrid& grid, Index first,
-            Index count)
-      : queue_(context), call_(call), first_(first), count_(count) {
-    std::vector<std::byte*> places;
-    for (const BandArray& array : call.inputs) {
-      places.push_back(place_of(array));
-      if (!array.resident) copy_to_gpu(queue_, places.back(), part(array), bytes(array));
+  ChunkedCall(Queue& queue, const BandCall& call)
+      : call_(call), grid_(call.program), chunk_(call.gpu_chunk()), totals_(call.empty_totals()) {
+    for (const auto* arrays : {&call.inputs, &call.outputs}) {
+      for (const BandArray& array : *arrays) {
+        places_.push_back(
+            {array.resident ? static_cast<std::byte*>(array.data) : nullptr, staged_bytes_});
+        if (!array.resident) staged_bytes_ += chunk_ * array.element_bytes;
+      }
     }
-    for (const BandArray& array : call.outputs) outputs_.push_back(place_of(array));
-    places.insert(places.end(), outputs_.begin(), outputs_.end());
+    const Index total_bytes = std::ssize(totals_) * Index{sizeof(BandTotal)};
+    most_blocks_ = (kSlotBytes - staged_bytes_) / std::max<Index>(total_bytes, 1);
+    if (most_blocks_ < 1) throw DeviceError("the expression has too many arrays for the GPU");
+    for (Index i = 0; i < chunks(); ++i)
+      parts_.insert(parts_.end(), totals_.begin(), totals_.end());
 
     Parcel<const std::byte> parcel;
     parcel.add(std::as_bytes(std::span(call.program.steps)));
     const Index constants = parcel.add(std::as_bytes(std::span(call.program.constants)));
-    const Index arrays = parcel.add(std::as_bytes(std::span(places)));
-    const std::byte* base = held_.emplace_back(upload_parcel(queue_, parcel)).data();
-    totals_ = Buffer<BandTotal>(queue_, grid.blocks_for(count) * std::ssize(call.program.totals));
-    grid.launch(queue_, {reinterpret_cast<const BandStep*>(base),
-                         reinterpret_cast<const std::uint64_t*>(base + constants),
-                         reinterpret_cast<std::byte* const*>(base + arrays),
-                         static_cast<int>(call.inputs.size()), count, totals_.data()});
+    const Index places = parcel.add(std::as_bytes(std::span(places_)));
+    program_ = upload_parcel(queue, parcel);
+    launch_ = {reinterpret_cast<const BandStep*>(program_.data()),
+               reinterpret_cast<const std::uint64_t*>(program_.data() + constants),
+               reinterpret_cast<const BandPlace*>(program_.data() + places),
+               static_cast<int>(call.inputs.size())};
   }
 
-  Index first() const { return first_; }
+  Index chunks() const { return ceil_div(call_.count, chunk_); }
+  Index carriers() const { return staged_bytes_ > 0 ? std::min(chunks(), kMostCarriers) : 1; }
 
-  void finish(std::span<BandTotal> totals) {
-    queue_.wait();
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      const BandArray& array = call_.outputs[i];
-      if (!array.resident) copy_from_gpu(queue_, part(array), outputs_[i], bytes(array));
+  /// Takes chunks until none is left. One is on the GPU while the next is copied.
+  void carry(Queue& queue) {
+    // A thread takes a run of chunks, so that it alone faults in the pages of their outputs.
+    const Index run = std::clamp<Index>(chunks() / (4 * kMostCarriers), 1, 8);
+    std::deque<BorrowedSlot> slots;
+    Index waiting = -1;
+    Index turn = 0;
+    for (Index first = 0; (first = next_.fetch_add(run)) < chunks();) {
+      for (Index number = first; number < std::min(first + run, chunks()); ++number, ++turn) {
+        if (turn < 2) slots.emplace_back();
+        start(queue, number, slots[turn % 2]);
+        if (waiting >= 0) finish(waiting, slots[(turn + 1) % 2]);
+        waiting = number;
+      }
     }
-    if (!totals.empty()) call_.merge(download(queue_, totals_), totals);
+    if (waiting >= 0) finish(waiting, slots[(turn + 1) % 2]);
+  }
+
+  std::vector<BandTotal> totals() {
+    call_.merge(parts_, totals_);
+    return totals_;
   }
 
  private:
-  Index bytes(const BandArray& array) const { return count_ * array.element_bytes; }
-  std::byte* part(const BandArray& array) const {
-    return static_cast<std::byte*>(array.data) + first_ * array.element_bytes;
+  Index count_of(Index number) const { return std::min(chunk_, call_.count - number * chunk_); }
+  Index blocks_of(Index number) const {
+    return std::min(grid_.blocks_for(count_of(number)), most_blocks_);
   }
-  std::byte* place_of(const BandArray& array) {
-    return array.resident ? part(array) : held_.emplace_back(queue_, bytes(array)).data();
+  std::byte* part(const BandArray& array, Index number) const {
+    return static_cast<std::byte*>(array.data) + number * chunk_ * array.element_bytes;
   }
 
-  Queue queue_;
+  void start(Queue& queue, Index number, const BorrowedSlot& slot) const {
+    BandLaunch launch = launch_;
+    launch.staged = slot.memory();
+    launch.first = number * chunk_;
+    launch.count = count_of(number);
+    launch.totals = reinterpret_cast<BandTotal*>(launch.staged + staged_bytes_);
+    for (std::size_t i = 0; i < call_.inputs.size(); ++i) {
+      const BandArray& array = call_.inputs[i];
+      if (array.resident) continue;
+      std::memcpy(launch.staged + places_[i].offset, part(array, number),
+                  launch.count * array.element_bytes);
+    }
+    grid_.launch(queue, launch, blocks_of(number));
+    slot.used_by(queue);
+  }
+
+  void finish(Index number, const BorrowedSlot& slot) {
+    const std::byte* staged = slot.memory();
+    for (std::size_t i = 0; i < call_.outputs.size(); ++i) {
+      const BandArray& array = call_.outputs[i];
+      if (array.resident) continue;
+      std::memcpy(part(array, number), staged + places_[call_.inputs.size() + i].offset,
+                  count_of(number) * array.element_bytes);
+    }
+    const std::size_t each = totals_.size();
+    call_.merge(
+        {reinterpret_cast<const BandTotal*>(staged + staged_bytes_), blocks_of(number) * each},
+        std::span(parts_).subspan(number * each, each));
+  }
+
   const BandCall& call_;
-  Index first_;
-  Index count_;
-  std::vector<Buffer<std::byte>> held_;
-  std::vector<std::byte*> outputs_;
-  Buffer<BandTotal> totals_;
+  BandGrid grid_;
+  Index chunk_;
+  std::vector<BandTotal> totals_;
+  std::vector<BandTotal> parts_;
+  std::vector<BandPlace> places_;
+  /// A slot holds a chunk of each array, and then each block's totals.
+  Index staged_bytes_ = 0;
+  Index most_blocks_;
+  Buffer<std::byte> program_;
+  BandLaunch launch_{};
+  std::atomic<Index> next_ = 0;
 };
 
 }  // namespace
 
-// Each thread uploads a chunk while the GPU works on its last, and then writes that one back.
 std::vector<BandTotal> chunked_band_math(const Context& context, const BandCall& call) {
   const OnOurGpu selected;
-  const BandGrid grid(call.program);
-  const Index moved =
-      BandCall::bytes_of(call.inputs, false) + BandCall::bytes_of(call.outputs, false);
-  const Index room = memory_limit() / 4 / std::max<Index>(moved, 1);
-  const Index chunk = std::min(call.gpu_chunk(), round_up(room + 1, 4096));
-  const Index chunks = ceil_div(call.count, chunk);
-  const Index carriers =
-      moved == 0 ? 1 : std::clamp(std::min(room / chunk, chunks), Index{1}, kMostCarriers);
-
-  std::vector<BandTotal> totals = call.empty_totals();
-  std::vector<BandTotal> parts;
-  for (Index i = 0; i < chunks; ++i) parts.insert(parts.end(), totals.begin(), totals.end());
-  Traffic all;
-  std::mutex mutex;
-  Index next = 0;
-  const auto take = [&] {
-    const std::lock_guard lock(mutex);
-    return chunk * next++;
-  };
-  parallel_for(context, std::min(carriers, free_threads(context)), [&](Index) {
-    const Traffic before = std::exchange(traffic(), {});
-    std::deque<BandChunk> running;
-    for (Index first = take(); first < call.count || !running.empty(); first = take()) {
-      if (first < call.count)
-        running.emplace_back(context, call, grid, first, std::min(chunk, call.count - first));
-      if (running.size() == 1 && first < call.count) continue;
-      const std::size_t at = running.front().first() / chunk * totals.size();
-      running.front().finish(std::span(parts).subspan(at, totals.size()));
-      running.pop_front();
-    }
-    const std::lock_guard lock(mutex);
-    add_traffic(std::exchange(traffic(), before), all);
-  });
-  all.upload_seconds /= static_cast<double>(std::min(carriers, free_threads(context)));
-  add_traffic(all, traffic());
-  call.merge(parts, totals);
-  return totals;
+  Queue queue(context);
+  ChunkedCall chunked(queue, call);
+  const Index carriers = std::min(chunked.carriers(), free_threads(context));
+  if (carriers <= 1) {
+    chunked.carry(queue);
+  } else {
+    queue.wait();
+    parallel_for(context, carriers, [&](Index) {
+      Queue own(context);
+      chunked.carry(own);
+    });
+  }
+  traffic().bytes_to_device += call.count * BandCall::bytes_of(call.inputs, false);
+  traffic().bytes_from_device += call.count * BandCall::bytes_of(call.outputs, false);
+  traffic().launches += chunked.chunks();
+  return chunked.totals();
 }
 
 }  // namespace overtone::cuda

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
-#include <mutex>
 
 namespace overtone::cuda {
 namespace {
@@ -13,13 +12,6 @@ constexpr Index kMegabyte = Index{1} << 20;
 
 std::atomic<Index> bytes_held{0};
 
-/// Making a stream takes longer than a small kernel, and memory may be freed on one after its queue
-/// has gone. So none is ever destroyed.
-struct IdleStreams {
-  std::mutex mutex;
-  std::vector<cudaStream_t> list;
-} idle_streams;
-
 double most_work() { return kSecondsAhead * gpu().peak_rate; }
 
 }  // namespace
@@ -27,13 +19,6 @@ double most_work() { return kSecondsAhead * gpu().peak_rate; }
 Traffic& traffic() {
   thread_local Traffic own;
   return own;
-}
-
-void add_traffic(const Traffic& part, Traffic& total) {
-  total.bytes_to_device += part.bytes_to_device;
-  total.bytes_from_device += part.bytes_from_device;
-  total.launches += part.launches;
-  total.upload_seconds += part.upload_seconds;
 }
 
 Index memory_limit() {
@@ -46,22 +31,13 @@ Index memory_limit() {
   return std::min(megabytes, gpu().memory_bytes / kMegabyte) * kMegabyte;
 }
 
-Queue::Queue(const Context& context) : context_(context) {
-  const std::lock_guard lock(idle_streams.mutex);
-  if (idle_streams.list.empty()) {
-    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "make a stream");
-  } else {
-    stream_ = idle_streams.list.back();
-    idle_streams.list.pop_back();
-  }
-}
+Queue::Queue(const Context& context) : context_(context), stream_(Stream::take()) {}
 
 // Any failure has been reported already, or belongs to work that an exception abandoned.
 Queue::~Queue() {
-  cudaStreamSynchronize(stream_);
+  cudaStreamSynchronize(stream());
   cudaGetLastError();
-  const std::lock_guard lock(idle_streams.mutex);
-  idle_streams.list.push_back(stream_);
+  stream_.put_back();
 }
 
 Index Queue::most_blocks(double work_per_block) {
@@ -79,37 +55,31 @@ void Queue::launched(double work) {
 
 void Queue::wait() {
   queued_work_ = 0;
-  check(cudaStreamSynchronize(stream_), "finish its work");
+  check(cudaStreamSynchronize(stream()), "finish its work");
 }
 
 void Queue::follow(const Queue& other) {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "make an event");
   const std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> owner(event, cudaEventDestroy);
-  check(cudaEventRecord(event, other.stream_), "order two streams");
-  check(cudaStreamWaitEvent(stream_, event), "order two streams");
+  check(cudaEventRecord(event, other.stream()), "order two streams");
+  check(cudaStreamWaitEvent(stream(), event), "order two streams");
 }
 
 void Release::operator()(void* memory) const {
-  if (cudaFreeAsync(memory, stream) != cudaSuccess) cudaGetLastError();
+  stream->release(memory, bytes);
   bytes_held -= bytes;
 }
 
 std::unique_ptr<void, Release> allocate(const Queue& queue, Index bytes) {
   if (bytes == 0) return {};
-  void* memory = nullptr;
-  const cudaError_t status =
-      bytes_held + bytes > memory_limit()
-          ? cudaErrorMemoryAllocation
-          : cudaMallocFromPoolAsync(&memory, bytes, gpu().pool, queue.stream());
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
+  void* memory = bytes_held + bytes > memory_limit() ? nullptr : queue.stream_.allocate(bytes);
+  if (memory == nullptr) {
     throw OutOfMemory(text("the GPU has no room for another ", (bytes - 1) / kMegabyte + 1,
                            " MB; free some of its memory, or use device 'cpu'"));
   }
-  check(status, "allocate memory");
   bytes_held += bytes;
-  return {memory, Release{queue.stream(), bytes}};
+  return {memory, Release{&queue.stream_, bytes}};
 }
 
 }  // namespace overtone::cuda

@@ -2,17 +2,23 @@
 
 #include <memory>
 
-#include "backend/cuda/device.h"
+#include "backend/cuda/streams.h"
 #include "overtone/context.h"
 
 namespace overtone::cuda {
 
 /// What this thread has moved and launched.
 Traffic& traffic();
-void add_traffic(const Traffic& part, Traffic& total);
 
 /// How much of the GPU's memory overtone may hold: all of it, or OVERTONE_CUDA_MEMORY_MB.
 Index memory_limit();
+
+/// Returns memory to the pool once the stream has finished with it.
+struct Release {
+  Stream* stream = nullptr;
+  Index bytes = 0;
+  void operator()(void* memory) const;
+};
 
 /// A stream of work for one caller. It never runs far ahead of the GPU, so cancelling is prompt.
 ///
@@ -26,7 +32,7 @@ class Queue {
 
   const Context& context() const { return context_; }
   void set_context(const Context& context) { context_ = context; }
-  cudaStream_t stream() const { return stream_; }
+  cudaStream_t stream() const { return stream_.handle(); }
 
   /// How many blocks of this much work one launch may have.
   static Index most_blocks(double work_per_block);
@@ -37,16 +43,11 @@ class Queue {
   void follow(const Queue& other);
 
  private:
-  Context context_;
-  cudaStream_t stream_ = nullptr;
-  double queued_work_ = 0;
-};
+  friend std::unique_ptr<void, Release> allocate(const Queue& queue, Index bytes);
 
-/// Returns memory to the pool once the stream has finished with it.
-struct Release {
-  cudaStream_t stream = nullptr;
-  Index bytes = 0;
-  void operator()(void* memory) const;
+  Context context_;
+  Stream& stream_;
+  double queued_work_ = 0;
 };
 
 /// Throws OutOfMemory.
@@ -66,7 +67,8 @@ class Buffer {
 
   void fill_bytes(int value) const {
     if (bytes() == 0) return;
-    check(cudaMemsetAsync(data(), value, bytes(), memory_.get_deleter().stream), "fill memory");
+    check(cudaMemsetAsync(data(), value, bytes(), memory_.get_deleter().stream->handle()),
+          "fill memory");
   }
 
  private:

@@ -9,15 +9,8 @@
 namespace overtone::cuda {
 namespace {
 
-constexpr Index kSlotBytes = Index{2} << 20;
 constexpr Index kSmallestPiece = Index{256} << 10;
 constexpr Index kEnoughSlots = 32;
-
-/// A pinned buffer, and the end of the last copy that used it.
-struct Slot {
-  std::byte* memory = nullptr;
-  cudaEvent_t copied = nullptr;
-};
 
 /// Pinning is slow, so slots are made as they are needed and kept until the process ends.
 class Slots {
@@ -64,32 +57,10 @@ class Slots {
   Index made_ = 0;
 };
 
-class BorrowedSlot {
- public:
-  BorrowedSlot() : slot_(slots().take()) {}
-  BorrowedSlot(const BorrowedSlot&) = delete;
-  BorrowedSlot& operator=(const BorrowedSlot&) = delete;
-  ~BorrowedSlot() { slots().put_back(slot_); }
-
-  /// Waits until the GPU has finished with it.
-  std::byte* memory() const {
-    check(cudaEventSynchronize(slot_.copied), "copy");
-    return slot_.memory;
-  }
-
-  void copy(const Queue& queue, void* target, const void* source, Index bytes) const {
-    check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, queue.stream()), "copy");
-    check(cudaEventRecord(slot_.copied, queue.stream()), "copy");
-  }
-
- private:
-  static Slots& slots() {
-    static Slots all;
-    return all;
-  }
-
-  Slot slot_;
-};
+Slots& slots() {
+  static Slots all;
+  return all;
+}
 
 template <class Move>
 void in_pieces(const Queue& queue, Index bytes, Move move) {
@@ -99,6 +70,23 @@ void in_pieces(const Queue& queue, Index bytes, Move move) {
 }
 
 }  // namespace
+
+BorrowedSlot::BorrowedSlot() : slot_(slots().take()) {}
+BorrowedSlot::~BorrowedSlot() { slots().put_back(slot_); }
+
+std::byte* BorrowedSlot::memory() const {
+  check(cudaEventSynchronize(slot_.copied), "finish its work");
+  return slot_.memory;
+}
+
+void BorrowedSlot::used_by(const Queue& queue) const {
+  check(cudaEventRecord(slot_.copied, queue.stream()), "copy");
+}
+
+void BorrowedSlot::copy(const Queue& queue, void* target, const void* source, Index bytes) const {
+  check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, queue.stream()), "copy");
+  used_by(queue);
+}
 
 void send(Queue& queue, void* target, Index bytes, const Stage& write) {
   const auto start = std::chrono::steady_clock::now();

@@ -9,6 +9,31 @@
 
 namespace overtone::cuda {
 
+inline constexpr Index kSlotBytes = Index{2} << 20;
+
+/// A pinned buffer, and the end of the last work that used it.
+struct Slot {
+  std::byte* memory = nullptr;
+  cudaEvent_t copied = nullptr;
+};
+
+class BorrowedSlot {
+ public:
+  BorrowedSlot();
+  BorrowedSlot(const BorrowedSlot&) = delete;
+  BorrowedSlot& operator=(const BorrowedSlot&) = delete;
+  ~BorrowedSlot();
+
+  /// Waits until the GPU has finished with it.
+  std::byte* memory() const;
+  /// Marks it as in use until the queue has done what it has now.
+  void used_by(const Queue& queue) const;
+  void copy(const Queue& queue, void* target, const void* source, Index bytes) const;
+
+ private:
+  Slot slot_;
+};
+
 /// Writes or reads bytes [first, last) of a transfer, which lie from `staged` on. Several threads
 /// call it at once. `first` is a multiple of 4096.
 using Stage = std::function<void(Index first, Index last, std::byte* staged)>;
