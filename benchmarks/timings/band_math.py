@@ -119,22 +119,19 @@ def in_chunks(report: Report) -> None:
             found = ot.bandmath(text, {name: ot.to_device(a, "cuda") for name, a in bands.items()})
             return [own.to_numpy() for own in (found if isinstance(found, tuple) else [found])]
 
-        for count in sorted({4, machine.CORES}):
-            call = partial(ot.bandmath, text, bands, device="cuda")
-            with machine.threads(count):
-                chunked, whole = timed(call, least=3), timed(at_the_end, least=3)
-            if not np.array_equal(np.ravel(chunked.result), np.ravel(whole.result)):
-                raise RuntimeError("the answers differ")
-            report.row(
-                {
-                    "Expression": text,
-                    "Threads": str(count),
-                    "In chunks": duration(chunked.seconds),
-                    "At the end": duration(whole.seconds),
-                    "Gain": factor(whole.seconds / chunked.seconds).at_least(factor(1.3)),
-                    "Trace": traces.summary(traces.traced(call)),
-                }
-            )
+        call = partial(ot.bandmath, text, bands, device="cuda")
+        chunked, whole = timed(call, least=3), timed(at_the_end, least=3)
+        if not np.array_equal(np.ravel(chunked.result), np.ravel(whole.result)):
+            raise RuntimeError("the answers differ")
+        report.row(
+            {
+                "Expression": text,
+                "In chunks": duration(chunked.seconds),
+                "At the end": duration(whole.seconds),
+                "Gain": factor(whole.seconds / chunked.seconds).at_least(factor(1.3)),
+                "Trace": traces.summary(traces.traced(call)),
+            }
+        )
 
 
 def cubes(report: Report) -> None:

@@ -148,7 +148,7 @@ Indices select_points(const Context& context, MatrixView x, const SelectionWork&
                   .gpu_traffic = calls * 20 * n * p,
                   .sent = bytes_to_send(x) + calls * 12 * n,
                   .returned = calls * 12 * n,
-                  .launches = 60 * calls,
+                  .launches = 100 * calls,
                   .held_bytes = 16 * n * p};
   Placement placement = place(context, cost);
   Indices result;

@@ -21,7 +21,7 @@ void with_kernel_matrix(const Context& context, MatrixView x, const KernelFuncti
                   .gpu_traffic = n * n * (30 + 8 * products),
                   .sent = bytes_to_send(x) + 8 * n * (products + 1),
                   .returned = 8 * n * (products + 1),
-                  .launches = 10 + 8 * products,
+                  .launches = 20 + 8 * products,
                   .needs_libraries = expected.solves,
                   .held_bytes = 10 * n * n + 16 * real(x.size())};
   Placement placement = place(context, work);

@@ -9,9 +9,8 @@ namespace overtone {
 namespace {
 
 template <class Call>
-auto dispatch(const Context& context, Work work, MatrixView a, Call call) {
+auto dispatch(const Context& context, const Work& work, MatrixView a, Call call) {
   require(!a.empty(), work.kernel, " was given an empty matrix");
-  work.held_bytes = 2 * (work.sent + work.returned);
   Placement placement = place(context, work);
   decltype(call(*placement.backend)) result;
   run_placed(
@@ -29,9 +28,10 @@ Work factorisation(const char* kernel, MatrixView a, double factor) {
           .gpu_operations = 20 * operations,
           .sent = bytes_to_send(a),
           .returned = 8 * real(a.size()),
-          .launches = 20 + 2.5 * rank,
+          .launches = 200 + 4 * rank,
           .serial_operations = operations,
-          .needs_libraries = true};
+          .needs_libraries = true,
+          .held_bytes = 32 * real(a.size())};
 }
 
 /// One that is nearly all products, which the CPU shares among its threads.

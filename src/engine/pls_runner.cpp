@@ -13,6 +13,11 @@
 namespace overtone {
 namespace {
 
+/// Of setting up a call on the CPU.
+constexpr double kCallOperations = 1e6;
+/// Threads gain little on a single fit that is shorter than this.
+constexpr double kLongestUnshared = 3e7;
+
 /// The job of median width among a few spread over the list.
 template <class Width>
 Index typical(Index count, Width width) {
@@ -51,14 +56,18 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const double results =
       real(problem_.plan.bin_count() * problem_.errors_per_part()) +
       (outputs.models ? 3 * splits * real(problem_.curve_length() * sample.width()) : 0);
+  // Fits on lists of rows share less of the caches than the counts allow for.
+  const double slowdown = problem_.plan.is_partition() || problem_.plan.size() == 1 ? 1 : 1.8;
+  const double one_fit = std::min(cpu.variant / real(problem_.plan.size()), kLongestUnshared);
   return {.kernel = "pls_batch",
-          .cpu_operations = in_all(cpu_is_ready, cpu.setup, cpu.variant),
+          .cpu_operations = slowdown * in_all(cpu_is_ready, cpu.setup, cpu.variant),
           .gpu_operations = arithmetic,
           .gpu_traffic =
               (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
           .sent = (gpu_is_ready ? 0 : bytes_to_send(problem_.x)) + 4 * count * real(sample.width()),
           .returned = 8 * count * results,
           .launches = gpu.launches,
+          .serial_operations = kCallOperations + (context_.thread_count() > 1 ? one_fit : 0),
           .repeats = problem_.expected_problems,
           .held_bytes = 16 * real(problem_.x.size())};
 }

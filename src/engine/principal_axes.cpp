@@ -161,10 +161,9 @@ Spectrum spectrum_of(const Context& context, MatrixView x, Span centre, const Ax
                   .sent = 16 * size,
                   .returned = 8 * width * width,
                   // The factorisations of the cross-products.
-                  .launches = 300 + 14 * width,
-                  .serial_operations = width * width * (8 * width + 7000),
-                  .needs_libraries = true,
-                  .held_bytes = 16 * size};
+                  .launches = 100 + 7 * width,
+                  .serial_operations = width * width * (1.5 * width + 1200),
+                  .needs_libraries = true};
   const Placement placement = x.rows >= x.cols ? place(context, work) : Placement{};
   if (placement.backend != &cpu_backend()) {
     return by_products(context, centre.empty() ? x : centred(context, x, centre).view(), wanted);

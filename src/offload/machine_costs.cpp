@@ -12,13 +12,13 @@ namespace overtone {
 namespace {
 
 // How the kernels' counts of operations stand to what is measured.
-constexpr double kCpuPeakPerProduct = 0.87;
+constexpr double kCpuPeakPerProduct = 0.75;
 constexpr double kGpuPeakPerProduct = 1.5;
 /// A call has steps that one core does alone: a quarter of it, up to this many operations.
 constexpr double kSerialOperations = 2.5e7;
 /// A kernel's copies, allocations and waits, and one launch, in calls of band math.
 constexpr double kPassesPerCall = 3;
-constexpr double kPassesPerLaunch = 0.3;
+constexpr double kPassesPerLaunch = 0.1;
 
 double step_seconds(const ByWidth& steps, const ByWidth& rates) {
   return std::inner_product(steps.begin(), steps.end(), rates.begin(), 0.0, std::plus(),
@@ -74,13 +74,13 @@ double MachineCosts::cpu_seconds(const Work& work, int thread_count) const {
            moving_seconds(cpu, work.sent + pass.resident_read,
                           work.returned + pass.resident_written, used) +
            step_seconds(pass.cpu_steps, cpu.steps) / at({1, cpu_speedup}, used) +
-           (resident > 0 ? gpu.call_seconds + moving_seconds(gpu, pass.resident_written,
-                                                             pass.resident_read, thread_count)
+           (resident > 0 ? 2 * gpu.call_seconds + moving_seconds(gpu, pass.resident_written,
+                                                                 pass.resident_read, thread_count)
                          : 0);
   }
   const double used = thread_count;
   const Rate peak{kCpuPeakPerProduct * cpu_products.one, kCpuPeakPerProduct * cpu_products.all};
-  const double serial = work.serial_operations +
+  const double serial = real(work.calls) * work.serial_operations +
                         std::min(work.cpu_operations / 4, kSerialOperations) * (1 - 1 / used);
   return std::max(work.cpu_operations / at(peak, used) + serial / peak.one,
                   moving_seconds(cpu, work.sent, work.returned, used));

@@ -42,8 +42,8 @@ struct MachineCosts {
   double gpu_start_seconds = 0.3;
   double gpu_products = 2.2e13;
   double gpu_bandwidth = 3.3e12;
-  double gpu_resident_seconds = 2e-5;
-  PassCosts gpu{6e-5, 1e-4, {6e9, 4e10}, {4e9, 3e10}, {3e12, 2e12, 3e12, 2e12}};
+  double gpu_resident_seconds = 2.5e-5;
+  PassCosts gpu{2.5e-5, 1e-4, {8e9, 4.5e10}, {4.5e9, 3.5e10}, {3e12, 2e12, 3e12, 2e12}};
 
   /// Every number, by the name that the cache and `overtone devices` give it.
   std::vector<std::pair<std::string, double*>> fields();

@@ -37,7 +37,7 @@ struct Work {
   double sent = 0;
   double returned = 0;
   double launches = 1;
-  /// Besides cpu_operations, those that one thread does alone.
+  /// Besides cpu_operations, those that one thread does alone in each call.
   double serial_operations = 0;
   /// Whether a GPU needs cuBLAS or cuSOLVER, which are slow to start.
   bool needs_libraries = false;

@@ -263,6 +263,18 @@ INSTANTIATE_TEST_SUITE_P(Forms, GpuDual,
 
 using GpuPoints = OnBackend;
 
+TEST_P(GpuPoints, ProductsAndDistancesLargerThanTheMemory) {
+  const Matrix a = random_matrix(701, 533, 1);
+  const Matrix b = random_matrix(290, 533, 2);
+  const auto work = [&](const Context& on) {
+    return std::vector{product(on, a, b, Transpose::kNo, Transpose::kYes),
+                       product(on, a, a, Transpose::kYes), cross_products(on, a, Transpose::kYes),
+                       cross_products(on, b, Transpose::kNo), squared_distances(on, a, b)};
+  };
+  const MemoryLimit limit("1");
+  EXPECT_LT(difference(work(context), work(kCpu)), kAgreement);
+}
+
 TEST_P(GpuPoints, StayOnTheDeviceAndFitInLittleMemory) {
   const Matrix x = random_matrix(5000, 101, 1);
   const auto picks = [&](const Context& on) {

@@ -219,11 +219,14 @@ __global__ void __launch_bounds__(kMostWarps* kWarp, kBlocksPerProcessor)
   const Index stride = Index{gridDim.x} * warps * kTile;
   for (Index first = warp_number(0) * kTile; first < launch.count; first += stride) {
     WarpTile<Word> tile(launch, shared + threadIdx.x / kWarp * own_bytes, totals, first);
-    int4 next = __ldg(steps);
-    for (int s = 1; s <= memory.steps; ++s) {
+    // The wide kernel has no registers to spare for reading a step ahead.
+    constexpr bool kAhead = sizeof(Word) == 4;
+    int4 words = __ldg(steps);
+    for (int s = 0; s < memory.steps; ++s) {
+      if (!kAhead) words = __ldg(steps + s);
       BandStep step;
-      memcpy(&step, &next, sizeof step);
-      if (s < memory.steps) next = __ldg(steps + s);
+      memcpy(&step, &words, sizeof step);
+      if (kAhead && s + 1 < memory.steps) words = __ldg(steps + s + 1);
       tile.run(step);
     }
   }

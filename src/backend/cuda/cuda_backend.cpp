@@ -1,5 +1,5 @@
 #include "backend/cuda/band_math.h"
-#include "backend/cuda/distances.h"
+#include "backend/cuda/dense.h"
 #include "backend/cuda/factorisations.h"
 #include "backend/cuda/gemm.h"
 #include "backend/cuda/pls_workspace.h"
@@ -9,43 +9,6 @@
 
 namespace overtone::cuda {
 namespace {
-
-Matrix multiply(Queue& queue, MatrixView a, Transpose a_op, MatrixView b, Transpose b_op) {
-  const bool flip_a = a_op == Transpose::kYes;
-  const bool flip_b = b_op == Transpose::kYes;
-  const Index rows = flip_a ? a.cols : a.rows;
-  const Index depth = flip_a ? a.rows : a.cols;
-  const Index cols = flip_b ? b.rows : b.cols;
-  const bool same =
-      a.data == b.data && a.rows == b.rows && a.cols == b.cols && a.stride == b.stride;
-  const Buffer<double> left = upload_matrix(queue, a, padded_stride(a.cols));
-  const Buffer<double> right =
-      same ? Buffer<double>() : upload_matrix(queue, b, padded_stride(b.cols));
-  const Buffer<double> out(queue, rows * cols);
-  SlicedGemm(queue, {left.data(), padded_stride(a.cols), flip_a},
-             {(same ? left : right).data(), padded_stride(b.cols), !flip_b}, out.data(), rows, cols,
-             depth, SlicedGemm::slices_for(rows, cols, depth))
-      .run(queue);
-  return download_matrix(queue, out, rows, cols);
-}
-
-Matrix multiply_by_itself(Queue& queue, MatrixView a, Transpose op) {
-  const bool flip = op == Transpose::kYes;
-  const Index order = flip ? a.cols : a.rows;
-  const Buffer<double> values = upload_matrix(queue, a, padded_stride(a.cols));
-  const Factor factor{values.data(), padded_stride(a.cols), flip};
-  return download_matrix(queue, cross_products(queue, factor, order, a.size() / order), order,
-                         order);
-}
-
-Matrix compare_rows(Queue& queue, MatrixView a, MatrixView b) {
-  const Buffer<double> left = upload_matrix(queue, a, a.cols);
-  const Buffer<double> right = upload_matrix(queue, b, b.cols);
-  const Buffer<double> out(queue, a.rows * b.rows);
-  squared_distances(queue, {left.data(), a.rows, a.cols}, {right.data(), b.rows, b.cols},
-                    out.data());
-  return download_matrix(queue, out, a.rows, b.rows);
-}
 
 /// Each call has a queue of its own, so threads can call at once.
 template <class Kernel, class... Arguments>
