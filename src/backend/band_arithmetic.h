@@ -70,8 +70,14 @@ OVERTONE_INLINE T capped_difference(T a, T b) {
 }
 
 /// The C library's function of that name, for T.
-#define OVERTONE_MATH(name, ...) \
-  static_cast<T>(sizeof(T) == 4 ? name##f(__VA_ARGS__) : name(__VA_ARGS__))
+#define OVERTONE_MATH(name, ...)    \
+  [](auto... x) {                   \
+    if constexpr (sizeof(T) == 4) { \
+      return name##f(x...);         \
+    } else {                        \
+      return name(x...);            \
+    }                               \
+  }(__VA_ARGS__)
 
 /// Calls visit with the function of (a, b) that is an operation of a few instructions.
 template <class T, class Visit>
@@ -232,7 +238,7 @@ OVERTONE_INLINE void add_to_total(BandOp op, Fold fold, BandTotal& total) {
     } else {
       part.real = found;
     }
-  } else if constexpr (!kWhole) {
+  } else if constexpr (!kWhole) {  // NOLINT(bugprone-branch-clone): the terms differ
     part.real = fold(
         0.0, [](T value) -> double { return value; }, plus);
   } else if constexpr (sizeof(T) == 4) {
@@ -249,7 +255,7 @@ OVERTONE_INLINE void add_to_total(BandOp op, Fold fold, BandTotal& total) {
 
 /// Calls visit with a zero of the type that a step stores. Its values are known to fit.
 template <class T, class Visit>
-OVERTONE_INLINE void with_stored_type(const BandStep& step, Visit visit) {
+OVERTONE_INLINE void with_stored_type(const BandInstruction& step, Visit visit) {
   if constexpr (std::is_integral_v<T>) {
     if (step.bytes == 1) return visit(std::uint8_t{});
     if (step.bytes == 2) return visit(std::uint16_t{});
@@ -259,8 +265,8 @@ OVERTONE_INLINE void with_stored_type(const BandStep& step, Visit visit) {
 }
 
 /// The result of a step that computes, on the bits of single values.
-OVERTONE_INLINE std::uint64_t band_value(const BandStep& step, std::uint64_t a, std::uint64_t b,
-                                         std::uint64_t c) {
+OVERTONE_INLINE std::uint64_t band_value(const BandInstruction& step, std::uint64_t a,
+                                         std::uint64_t b, std::uint64_t c) {
   std::uint64_t result = 0;
   with_work_type(step.type, [&]<class T>(T) {
     if (step.op == BandOp::kConvert) {

@@ -39,7 +39,7 @@ Index BandCall::bytes_of(std::span<const BandArray> arrays, bool resident) {
 std::vector<BandTotal> BandCall::empty_totals() const {
   std::vector<BandTotal> totals(program.totals.size());
   std::ranges::transform(program.totals, totals.begin(),
-                         [](const BandStep& step) { return empty_total(step.op); });
+                         [](const BandInstruction& step) { return empty_total(step.op); });
   return totals;
 }
 

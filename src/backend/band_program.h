@@ -75,7 +75,7 @@ OVERTONE_INLINE void with_work_type(ElementType type, Visit visit) {
   visit(std::int64_t{});
 }
 
-struct alignas(16) BandStep {
+struct alignas(16) BandInstruction {
   BandOp op;
   /// The work type.
   ElementType type;
@@ -97,12 +97,12 @@ struct alignas(16) BandStep {
 };
 
 struct BandProgram {
-  std::vector<BandStep> steps;
+  std::vector<BandInstruction> steps;
   /// The bits of each, in its work type.
   std::vector<std::uint64_t> constants;
   Index slots = 0;
   /// The steps that reduce, by their targets.
-  std::vector<BandStep> totals;
+  std::vector<BandInstruction> totals;
 };
 
 /// A reduction so far. A sum of integers is high * 2^32 + whole.

@@ -97,7 +97,7 @@ BandProgram BandGraph::schedule(std::span<const int> outputs) const {
   };
   const auto use = [&](int node, bool from_slot) {
     if (node < 0) return static_cast<std::int16_t>(node);
-    BandStep& source = program.steps[step_of[node]];
+    BandInstruction& source = program.steps[step_of[node]];
     source.needs_slot |= from_slot;
     if (--uses[node] == 0) free_slots.push_back(source.target);
     return source.target;
@@ -107,8 +107,8 @@ BandProgram BandGraph::schedule(std::span<const int> outputs) const {
   int latest = ~0;
   for (const int i : order) {
     Node node = nodes_[i];
-    BandStep step{node.op, node.type, node.other,
-                  static_cast<std::uint8_t>(element_bytes(node.other))};
+    BandInstruction step{node.op, node.type, node.other,
+                         static_cast<std::uint8_t>(element_bytes(node.other))};
     // These change the size of the elements, so they cannot work in place.
     const bool apart = node.op == BandOp::kFetch || node.op == BandOp::kConvert;
     if (apart) step.target = take_slot();

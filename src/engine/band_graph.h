@@ -18,7 +18,9 @@ class BandGraph {
     int a = ~0;
     int b = ~0;
     int c = ~0;
-    auto operator<=>(const Node&) const = default;
+    bool operator<(const Node& o) const {
+      return std::tie(op, type, other, a, b, c) < std::tie(o.op, o.type, o.other, o.a, o.b, o.c);
+    }
   };
 
   /// An operation on constants gives a constant.

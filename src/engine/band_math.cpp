@@ -18,7 +18,7 @@ std::string shape_text(const Indices& shape) {
 }
 
 /// A sum is an int64 or a float64. A minimum or maximum has its argument's type.
-BandOutput finished_total(const BandStep& step, const BandTotal& total) {
+BandOutput finished_total(const BandInstruction& step, const BandTotal& total) {
   const bool sum = step.op == BandOp::kSum;
   const ElementType wide = is_real(step.type) ? ElementType::kFloat64 : ElementType::kInt64;
   const __int128_t whole = __int128_t{total.high} * (Index{1} << 32) + total.whole;
@@ -44,7 +44,7 @@ class BandJob {
       if (array.device != Device::kCpu) home_ = array.device;
     }
     if (!inputs_.empty()) like_.shape = inputs_[0].shape;
-    for (const BandStep& step : compiled_.program.steps) {
+    for (const BandInstruction& step : compiled_.program.steps) {
       if (step.op == BandOp::kStore) outputs_.push_back({step.other, like_.shape, home_});
       require(like_.size() > 0 || (step.op != BandOp::kLeast && step.op != BandOp::kGreatest),
               "an empty array has no minimum or maximum");
@@ -62,7 +62,7 @@ class BandJob {
     run_placed(context, placement, work, detail, [&] { totals = run_on(context, placement); });
 
     std::vector<BandOutput> results;
-    for (const BandStep& step : compiled_.program.steps) {
+    for (const BandInstruction& step : compiled_.program.steps) {
       if (!gives_output(step.op)) continue;
       results.push_back(step.op == BandOp::kStore ? BandOutput{"", "", outputs_[step.target]}
                                                   : finished_total(step, totals[step.target]));

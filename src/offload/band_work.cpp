@@ -14,7 +14,7 @@ struct StepWeight {
 };
 
 /// Against an addition of the same width, as measured on a Xeon and an H200.
-StepWeight weight_of(const BandStep& step) {
+StepWeight weight_of(const BandInstruction& step) {
   const bool narrow = element_bytes(step.type) == 4;
   switch (step.op) {
     case BandOp::kFetch:
@@ -47,7 +47,7 @@ StepWeight weight_of(const BandStep& step) {
 }  // namespace
 
 Index operation_count(const BandProgram& program) {
-  return std::ranges::count_if(program.steps, [](const BandStep& step) {
+  return std::ranges::count_if(program.steps, [](const BandInstruction& step) {
     return step.op != BandOp::kFetch && step.op != BandOp::kConvert && step.op != BandOp::kStore;
   });
 }
@@ -65,7 +65,7 @@ Work band_work(const BandCall& call) {
             .resident_read = bytes(call.inputs, true),
             .resident_written = bytes(call.outputs, true),
             .operations = count * real(operation_count(call.program))};
-  for (const BandStep& step : call.program.steps) {
+  for (const BandInstruction& step : call.program.steps) {
     const auto width = std::ranges::find(kWorkTypes, step.type) - std::begin(kWorkTypes);
     const StepWeight weight = weight_of(step);
     pass.cpu_steps.at(width) += count * weight.cpu;

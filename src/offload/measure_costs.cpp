@@ -62,7 +62,7 @@ class PassTimer {
 
   double seconds(const Context& context, const BandProgram& program, Index count) const {
     const bool resident = zeros_.device != Device::kCpu;
-    const BandStep& last = program.steps.back();
+    const BandInstruction& last = program.steps.back();
     return median_seconds([&] {
       BandCall call{program, count, {{zeros_.data.get(), program.steps[0].bytes, resident}}};
       DeviceArray out;

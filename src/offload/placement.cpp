@@ -59,7 +59,7 @@ bool gpu_is_absent() { return cuda_was_opened() && open_cuda().backend == nullpt
 std::string reason_for(const Placement& placement) {
   if (!placement.failure.empty()) return "the GPU failed: " + placement.failure;
   if (placement.reason != nullptr) return placement.reason;
-  if (gpu_is_absent()) return open_cuda().absence;
+  if (gpu_is_absent()) return "too little work to repay a GPU, even if there were one";
   return text(placement.device == Device::kCpu ? "too little work to repay using the GPU: " : "",
               "predicted ", placement.cpu_seconds, " s on the CPU and ", placement.gpu_seconds,
               " s on the GPU");

@@ -14,6 +14,8 @@ class FailingGpu final : public GpuBackend {
  public:
   int calls_left = 1 << 30;
   bool full = false;
+  /// Band math then does nothing.
+  bool idle = false;
 
   std::string name(const Context& /*c*/) const override { return "a stand-in"; }
   Matrix product(const Context& c, MatrixView a, Transpose x, MatrixView b, Transpose y) override {
@@ -45,7 +47,7 @@ class FailingGpu final : public GpuBackend {
     return call().kernel_matrix(c, x, kernel);
   }
   std::vector<BandTotal> band_math(const Context& c, const BandCall& work) override {
-    return call().band_math(c, work);
+    return idle ? work.empty_totals() : call().band_math(c, work);
   }
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
     return std::make_unique<Workspace>(*this, problem);

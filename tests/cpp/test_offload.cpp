@@ -1,7 +1,7 @@
 // The choice of device, and what happens when a GPU fails, with the CPU standing in for one.
 
-#include <cstring>
 #include <fstream>
+#include <future>
 
 #include "backend/mirrors.h"
 #include "backends.h"
@@ -185,6 +185,27 @@ TEST_F(Offload, OnlyALivingMirrorIsFreeToSend) {
   EXPECT_EQ(bytes_to_send(x), 8 * 36);
   mirror.data.reset();
   EXPECT_EQ(twin_of(part), nullptr);
+}
+
+TEST_F(Offload, TheFirstWorkThatMightGainMeasuresAndReplacesADamagedCache) {
+  const std::string folder = ::testing::TempDir() + "overtone-measured";
+  setenv("OVERTONE_CACHE", folder.c_str(), 1);
+  std::filesystem::create_directories(folder);
+  std::ofstream(cost_cache_path()) << "rubbish";
+  gpu.idle = true;
+  const PretendedGpu card = pretend({.threads = 1});
+  EXPECT_FALSE(moves(pass_of(100, 1, 3), traced));
+  EXPECT_FALSE(known_costs().measured);
+
+  auto other = std::async(std::launch::async, [&] { place(traced, large_product); });
+  place(traced, large_product);
+  other.get();
+  EXPECT_TRUE(known_costs().measured);
+  const MachineCosts cached = read_costs(cost_cache_path()).value_or(MachineCosts());
+  EXPECT_EQ(cached.gpu_name, "a stand-in");
+  EXPECT_EQ(cached.threads, 2);
+  unsetenv("OVERTONE_CACHE");
+  std::filesystem::remove_all(folder);
 }
 
 TEST(CostCache, AnyDamageIsNoticed) {

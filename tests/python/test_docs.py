@@ -17,14 +17,23 @@ def test_reference_page_is_current():
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/preprocessing.md", "docs/models.md"]
+    ("page", "check"),
+    {
+        "README.md": "cal.predictable",
+        "docs/python.md": "cal.predictable",
+        "docs/preprocessing.md": "cal.predictable",
+        "docs/models.md": "cal.predictable",
+        "docs/cubes.md": "maps.counts['used'] == 215",
+        "docs/band-math.md": "out['area'] == out['green'].sum()",
+        "docs/offload.md": "reflectance.shape == data.X.shape",
+    }.items(),
 )
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, check, tmp_path, monkeypatch):
     (tmp_path / "python").symlink_to(ROOT / "python")
     monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)), names)
-    assert names["cal"].predictable
+    assert eval(check, names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

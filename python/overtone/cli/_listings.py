@@ -67,15 +67,11 @@ def _devices(args: argparse.Namespace) -> None:
     found = ot.devices()
     model = ot.cost_model(measure=args.calibrate)
     if args.json:
-        constants = model.constants if model.measured else {}
-        own = {"cpu": "cpu_", "cuda": "gpu_"}
-        write_json(
-            [
-                asdict(device)
-                | {"costs": {k: v for k, v in constants.items() if k[:4] == own.get(device.name)}}
-                for device in found
-            ]
-        )
+        entries = [asdict(device) for device in found]
+        for entry in entries if args.calibrate else []:
+            prefix = {"cpu": "cpu_", "cuda": "gpu_"}.get(entry["name"])
+            entry["costs"] = {k: v for k, v in model.constants.items() if k[:4] == prefix}
+        write_json(entries)
         return
     say(
         *aligned([(d.name, "available" if d.available else "absent", d.description) for d in found])

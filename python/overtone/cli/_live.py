@@ -75,7 +75,7 @@ def register(add_command: AddCommand) -> None:
         help="default: 250x50 2000x400 20000x1000",
     )
     add("--budget", type=not_negative, metavar="SECONDS", help="start no method after this long")
-    add("--limit", type=not_negative, default=3.0, metavar="SECONDS", help="of a call (default: 3)")
+    add("--limit", type=not_negative, default=2.0, metavar="SECONDS", help="of a call (default: 2)")
     add("--resume", action="store_true", help="keep the methods that --out already has")
     add_threads(add)
     add_outputs(parser, ".", "the figures")

@@ -12,7 +12,7 @@ inline constexpr Index kBandGroup = 32;
 
 /// What one thread needs to run a program.
 struct BandFrame {
-  const BandStep* steps;
+  const BandInstruction* steps;
   Index step_count;
   const BandArray* inputs;
   const BandArray* outputs;

@@ -8,7 +8,7 @@ namespace {
 
 Storage repeated_constants(const BandProgram& program) {
   Storage table(program.constants.size() * kBandGroup);
-  for (const BandStep& step : program.steps) {
+  for (const BandInstruction& step : program.steps) {
     const Index bytes = element_bytes(step.type);
     for (const int place : {step.a, step.b, step.c}) {
       if (place >= ~0) continue;

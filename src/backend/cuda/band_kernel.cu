@@ -46,7 +46,7 @@ class WarpTile {
         first_(first),
         count_(static_cast<int>(min(Index{kTile}, launch.count - first))) {}
 
-  __device__ __forceinline__ void run(const BandStep& step) {
+  __device__ __forceinline__ void run(const BandInstruction& step) {
     if (step.op == BandOp::kFetch) return fetch(step);
     with_fitting_type(step.type, [&]<class T>(T) {
       if (step.op == BandOp::kConvert) {
@@ -84,7 +84,7 @@ class WarpTile {
     return from_word<T>(latest_[e]);
   }
 
-  __device__ __forceinline__ void fetch(const BandStep& step) const {
+  __device__ __forceinline__ void fetch(const BandInstruction& step) const {
     const std::byte* source = address(step.a, step.bytes);
     std::byte* slot = slots_ + step.target * kTileBytes;
     __syncwarp();
@@ -132,7 +132,7 @@ class WarpTile {
   }
 
   template <class T>
-  __device__ __forceinline__ void convert(const BandStep& step) {
+  __device__ __forceinline__ void convert(const BandInstruction& step) {
     if (!step.a_is_latest) {
       return with_element(step.other, [&]<class From>(From) {
         if constexpr (sizeof(From) <= sizeof(Word))
@@ -146,7 +146,7 @@ class WarpTile {
   }
 
   template <class T>
-  __device__ __forceinline__ void compute(const BandStep& step) {
+  __device__ __forceinline__ void compute(const BandInstruction& step) {
     T b[kOwn];
     read<T>(step.b, [&](int e, T value) { b[e] = value; });
     const auto each = [&](auto function) {
@@ -163,7 +163,7 @@ class WarpTile {
   }
 
   template <class T>
-  __device__ __forceinline__ void write(const BandStep& step) const {
+  __device__ __forceinline__ void write(const BandInstruction& step) const {
     with_stored_type<T>(step, [&]<class S>(S) {
       S* out = reinterpret_cast<S*>(address(launch_.first_output + step.target, sizeof(S)));
 #pragma unroll
@@ -179,7 +179,7 @@ class WarpTile {
   }
 
   template <class T>
-  __device__ __forceinline__ void total_up(const BandStep& step) const {
+  __device__ __forceinline__ void total_up(const BandInstruction& step) const {
     const auto fold = [&](auto total, auto term, auto join) {
 #pragma unroll
       for (int e = 0; e < kOwn; ++e) {
@@ -207,12 +207,12 @@ __global__ void __launch_bounds__(kMostWarps* kWarp, kBlocksPerProcessor)
   auto* totals = reinterpret_cast<BandTotal*>(shared + warps * own_bytes);
   const auto each_total = [&](auto visit) {
     for (int s = 0; memory.totals > 0 && s < memory.steps; ++s) {
-      const BandStep step = launch.steps[s];
+      const BandInstruction step = launch.steps[s];
       if (gives_output(step.op) && step.op != BandOp::kStore)
         visit(step, totals + step.target * blockDim.x);
     }
   };
-  each_total([](BandStep step, BandTotal* own) { own[threadIdx.x] = empty_total(step.op); });
+  each_total([](BandInstruction step, BandTotal* own) { own[threadIdx.x] = empty_total(step.op); });
 
   constexpr int kTile = WarpTile<Word>::kTile;
   const auto* steps = reinterpret_cast<const int4*>(launch.steps);
@@ -224,14 +224,14 @@ __global__ void __launch_bounds__(kMostWarps* kWarp, kBlocksPerProcessor)
     int4 words = __ldg(steps);
     for (int s = 0; s < memory.steps; ++s) {
       if (!kAhead) words = __ldg(steps + s);
-      BandStep step;
+      BandInstruction step;
       memcpy(&step, &words, sizeof step);
       if (kAhead && s + 1 < memory.steps) words = __ldg(steps + s + 1);
       tile.run(step);
     }
   }
 
-  each_total([&](BandStep step, BandTotal* own) {
+  each_total([&](BandInstruction step, BandTotal* own) {
     for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
       __syncthreads();
       if (threadIdx.x < half) merge_total(step.op, own[threadIdx.x + half], own[threadIdx.x]);
@@ -258,7 +258,8 @@ int most_shared_bytes() {
 }  // namespace
 
 BandGrid::BandGrid(const BandProgram& program)
-    : program_(program), narrow_(std::ranges::all_of(program.steps, [](const BandStep& step) {
+    : program_(program),
+      narrow_(std::ranges::all_of(program.steps, [](const BandInstruction& step) {
         return element_bytes(step.type) == 4;
       })) {
   warp_bytes_ = program.slots * kTileBytes + program.totals.size() * kWarp * sizeof(BandTotal);

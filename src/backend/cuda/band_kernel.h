@@ -13,7 +13,7 @@ struct BandPlace {
 
 struct BandLaunch {
   // In the GPU's memory.
-  const BandStep* steps;
+  const BandInstruction* steps;
   const std::uint64_t* constants;
   /// Of the inputs, and from `first_output` on of the outputs.
   const BandPlace* places;

@@ -42,7 +42,7 @@ class ChunkedCall {
     const Index constants = parcel.add(std::as_bytes(std::span(call.program.constants)));
     const Index places = parcel.add(std::as_bytes(std::span(places_)));
     program_ = upload_parcel(queue, parcel);
-    launch_ = {reinterpret_cast<const BandStep*>(program_.data()),
+    launch_ = {reinterpret_cast<const BandInstruction*>(program_.data()),
                reinterpret_cast<const std::uint64_t*>(program_.data() + constants),
                reinterpret_cast<const BandPlace*>(program_.data() + places),
                static_cast<int>(call.inputs.size())};

@@ -12,7 +12,7 @@ std::vector<BandTotal> plain_band_math(const Context& context, const BandCall& c
   };
   for (Index i = 0; i < call.count; ++i) {
     if (i % 4096 == 0) context.checkpoint();
-    for (const BandStep& step : call.program.steps) {
+    for (const BandInstruction& step : call.program.steps) {
       const auto element = [&](const BandArray& array) {
         return static_cast<std::byte*>(array.data) + i * step.bytes;
       };

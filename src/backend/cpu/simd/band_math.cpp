@@ -41,7 +41,7 @@ class BandTile {
   BandTile(const BandFrame& frame, Index first, Index count)
       : frame_(frame), first_(first), count_(count), groups_((count - 1) / kBandGroup + 1) {}
 
-  void run(const BandStep& step) {
+  void run(const BandInstruction& step) {
     if (step.op == BandOp::kFetch) return fetch(step);
     with_work_type(step.type, [&]<class T>(T) {
       if (step.op == BandOp::kStore) {
@@ -57,7 +57,7 @@ class BandTile {
 
  private:
   template <class T>
-  T* slot(const BandStep& step) const {
+  T* slot(const BandInstruction& step) const {
     return reinterpret_cast<T*>(frame_.slots + step.target * kBandTile);
   }
   template <class T>
@@ -67,7 +67,7 @@ class BandTile {
   }
 
   /// A whole tile is read where it lies. The last one is padded.
-  void fetch(const BandStep& step) const {
+  void fetch(const BandInstruction& step) const {
     const char* values = static_cast<const char*>(frame_.inputs[step.a].data) + first_ * step.bytes;
     if (count_ < kBandTile) {
       char* own = slot<char>(step);
@@ -82,14 +82,16 @@ class BandTile {
   static __attribute__((noinline)) void each(Index groups, Out* out, Function function,
                                              TileOperand<In>... in) {
     for (; groups > 0; --groups, out += kBandGroup, ((in.values += in.advance), ...)) {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
 #pragma GCC unroll 8
       for (Index j = 0; j < kBandGroup; ++j) out[j] = function(in.values[j]...);
     }
   }
 
   template <class T>
-  void compute(const BandStep& step) const {
+  void compute(const BandInstruction& step) const {
     T* out = slot<T>(step);
     if (step.op == BandOp::kConvert) {
       return with_element(step.other, [&]<class From>(From) {
@@ -147,7 +149,7 @@ class BandTile {
   }
 
   template <class T, class S>
-  void write(const BandStep& step) const {
+  void write(const BandInstruction& step) const {
     const TileOperand<T> a = operand<T>(step.a);
     S* out = static_cast<S*>(frame_.outputs[step.target].data) + first_;
     const Index whole = count_ / kBandGroup;
@@ -158,7 +160,7 @@ class BandTile {
   }
 
   template <class T>
-  void total_up(const BandStep& step) const {
+  void total_up(const BandInstruction& step) const {
     const TileOperand<T> a = operand<T>(step.a);
     const auto fold = [&]<class Sum>(Sum start, auto term, auto join) {
       Sum chains[kBandGroup];
