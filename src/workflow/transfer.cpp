@@ -49,7 +49,7 @@ std::vector<Matrix> try_all(const Context& context, const Shared& shared, const 
       const Vector values =
           shared.predict(muted.context(), shared.fit(muted.context(), methods[m], train));
       for (std::size_t kind = 0; kind < kCorrections.size(); ++kind) {
-        const Correction correction(kind, values, shared.wanted, train);
+        const TransferCorrection correction(kind, values, shared.wanted, train);
         for (Index i = 0; const Index row : plan.test_rows(s))
           curves[s][i++][m * kCorrections.size() + kind] = correction(values[row]);
       }
@@ -160,8 +160,9 @@ TransferredCalibration transfer(const Context& context, const Calibration& model
   const Indices all = index_range(0, n);
   const Muted muted(context);
   parts.standardisation = shared.fit(muted.context(), methods[best / kCorrections.size()], all);
-  const Correction correction(best % kCorrections.size(),
-                              shared.predict(context, parts.standardisation), shared.wanted, all);
+  const TransferCorrection correction(best % kCorrections.size(),
+                                      shared.predict(context, parts.standardisation), shared.wanted,
+                                      all);
   parts.slope = correction.slope;
   parts.bias = correction.bias;
   parts.domain_offset = shared.fit(context, {"offset"}, all).offset;

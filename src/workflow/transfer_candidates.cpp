@@ -42,7 +42,8 @@ std::vector<TransferMethod> transfer_methods(Index rows, Index channels) {
   return methods;
 }
 
-Correction::Correction(std::size_t kind, Span predicted, Span wanted, std::span<const Index> rows) {
+TransferCorrection::TransferCorrection(std::size_t kind, Span predicted, Span wanted,
+                                       std::span<const Index> rows) {
   if (kind == 0) return;
   const Matrix x = take_rows(MatrixView::column(predicted), rows);
   const Matrix y = take_rows(MatrixView::column(wanted), rows);

@@ -24,9 +24,9 @@ std::vector<TransferMethod> transfer_methods(Index rows, Index channels);
 /// What is then done to the predictions.
 inline constexpr std::array<const char*, 3> kCorrections = {"none", "bias", "slope and bias"};
 
-struct Correction {
+struct TransferCorrection {
   /// Fitted on the given rows. `kind` is a place in kCorrections.
-  Correction(std::size_t kind, Span predicted, Span wanted, std::span<const Index> rows);
+  TransferCorrection(std::size_t kind, Span predicted, Span wanted, std::span<const Index> rows);
   double operator()(double predicted) const { return slope * predicted + bias; }
 
   double slope = 1;
