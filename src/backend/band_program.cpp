@@ -26,7 +26,7 @@ Index BandCall::gpu_chunk() const {
   if (moved == 0) return round_up((Index{1} << 35) / std::ssize(program.steps), kLeastCut);
   // The rest of a pinned buffer is for totals.
   const Index most = kCutBytes * 3 / 4 / moved;
-  return round_up(std::clamp(count / 16, most / 4, most) + 1, kLeastCut);
+  return std::max<Index>(std::clamp(count / 16, most / 4, most) / kLeastCut, 1) * kLeastCut;
 }
 
 Index BandCall::bytes_of(std::span<const BandArray> arrays, bool resident) {

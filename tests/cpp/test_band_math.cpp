@@ -69,6 +69,15 @@ TEST_P(BandMath, ThreadsShareALongPass) {
   EXPECT_EQ(band_operations("a // k, sum(a)", operands), 2);
 }
 
+TEST(BandChunks, FitAPinnedBufferHoweverManyTheArrays) {
+  const BandProgram program;
+  for (const std::size_t arrays : {1, 3, 129, 300, 500}) {
+    const BandCall call{program, Index{1} << 30, std::vector(arrays, BandArray{nullptr, 8})};
+    EXPECT_LT(call.gpu_chunk() * 8 * std::ssize(call.inputs), Index{2} << 20) << arrays;
+    EXPECT_EQ(call.gpu_chunk() % 512, 0);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Backends, BandMath, ::testing::ValuesIn(every_backend()), target_name);
 
 }  // namespace

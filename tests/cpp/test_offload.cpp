@@ -55,7 +55,8 @@ class Offload : public ::testing::Test {
     return {{.backend = &gpu,
              .description = "a stand-in",
              .peak_rate = 1e12,
-             .memory_bytes = kGigabyte},
+             .memory_bytes = kGigabyte,
+             .start_seconds = 0.3},
             costs};
   }
   static bool moves(const Work& work, const Context& context = kSixteen) {

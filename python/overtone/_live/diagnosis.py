@@ -40,7 +40,7 @@ def _time_limit(seconds: float) -> Iterator[None]:
         raise _OverTimeError
 
     before = signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
+    signal.setitimer(signal.ITIMER_REAL, min(max(seconds, 1e-6), 1e8))
     try:
         yield
     finally:
