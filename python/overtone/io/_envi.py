@@ -17,7 +17,7 @@ _LONGEST_HEADER = 1 << 21
 _STRIP_BYTES = 1 << 25
 _LONGEST_LINE = 1 << 30
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
-_DATA_ENDINGS = ("", ".img", ".dat", ".raw", ".bin", ".bsq", ".bil", ".bip")
+DATA_ENDINGS = ("", ".img", ".dat", ".raw", ".bin", ".bsq", ".bil", ".bip", ".sli")
 _UNITS = {
     "nm": "nm",
     "nanometers": "nm",
@@ -35,9 +35,9 @@ _GEOGRAPHY = ("map info", "coordinate system string", "projection info", "x star
 
 
 class EnviFile:
-    """A cube on disk. `notes` say what was assumed."""
+    """A cube on disk. `notes` say what was assumed. `data` names the file of values."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], data: Path | None = None) -> None:
         self.path = Path(path)
         self.notes: list[str] = []
         self._fields = self._read_header()
@@ -55,9 +55,12 @@ class EnviFile:
         self._interleave = self._fields.get("interleave", "bsq" if bands == 1 else "").lower()
         if self._interleave not in ("bsq", "bil", "bip"):
             raise self._error(f"interleave must be bsq, bil or bip; got {quote(self._interleave)}")
-        self.data_path = self._find_data()
+        self.data_path = self._checked([data] if data else self._find_data())
         self.axis_unit = _UNITS.get(self._fields.get("wavelength units", "").lower())
         self.geography = {name: self._fields[name] for name in _GEOGRAPHY if name in self._fields}
+
+    def text(self, name: str) -> str:
+        return self._fields.get(name, "")
 
     def numbers(self, name: str, count: int) -> Floats | None:
         if not self._fields.get(name):
@@ -130,18 +133,21 @@ class EnviFile:
             raise self._error(f"{name} must be a whole number of at least {least}; {got}")
         return int(text)
 
-    def _find_data(self) -> Path:
-        names = {(self.path.stem + ending).casefold() for ending in _DATA_ENDINGS}
+    def _find_data(self) -> list[Path]:
+        names = {(self.path.stem + ending).casefold() for ending in DATA_ENDINGS}
         found = sorted(
             path
             for path in self.path.parent.iterdir()
             if path.name.casefold() in names and path.is_file() and path.name != self.path.name
         )
         if not found:
-            endings = ", ".join(_DATA_ENDINGS[1:])
+            endings = ", ".join(DATA_ENDINGS[1:])
             raise self._error(
                 f"there is no {quote(self.path.stem)} beside it, nor one with {endings}"
             )
+        return found
+
+    def _checked(self, found: list[Path]) -> Path:
         needed = self._offset + math.prod(self.shape) * self.dtype.itemsize
         found = [path for path in found if path.stat().st_size == needed] or found
         if len(found) > 1:
