@@ -44,6 +44,8 @@ def format_of(path: Path) -> str | None:
 
 def read_format(path: Path, format: str, part: str | None, encoding: str) -> Spectra:
     """The spectra of a file. Errors do not name the file."""
+    if path.exists() and not path.is_file():
+        raise ReadError(f"{format} is read only from a regular file, not from a pipe or a folder")
     reader = importlib.import_module(_READERS[format], __package__)
     try:
         # Damaged numbers overflow; they come back as values that are not finite.

@@ -10,14 +10,18 @@ import numpy as np
 
 from .._arrays import Floats
 from ._errors import ReadError, quote
+from ._parts import at_most
 
 MOST_POINTS = 1 << 24
+_LONGEST_TABLE = 1 << 28
 
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)"
 _PLAIN = re.compile(rf"{_NUMBER}(?:[Ee][+-]?[0-9]+)?|[^\s,;]")
 # E and e are also digits of the squeezed form, where an exponent needs its sign.
 _PACKED = re.compile(rf"{_NUMBER}(?:[Ee][+-][0-9]{{2,3}})?|[@%A-Za-s][0-9]*\.?[0-9]*|[^\s,;]")
-_PACKED_SIGN = re.compile(r"[@%A-DF-Za-df-s]|(?<![0-9.])[Ee]|^[0-9.+-]+[Ee][0-9Ee]*$", re.MULTILINE)
+_PACKED_SIGN = re.compile(
+    r"[@%A-DF-Za-df-s]|(?<![0-9.])[Ee]|^[ \t]*[0-9.+-]+[Ee][0-9Ee]*[ \t]*$", re.MULTILINE
+)
 _LINE = re.compile(r".*\n?")
 _SQUEEZED, _DIFFERENCES = (
     {letter: str(digit) for digit, letter in enumerate(letters, -9)}
@@ -93,6 +97,7 @@ def ordinates(table: Table) -> tuple[Floats, list[Mark]]:
 
 
 def _lines(table: Table, token: re.Pattern[str]) -> Iterator[tuple[int, list[str]]]:
+    at_most(len(table.text), _LONGEST_TABLE, "characters in one table")
     for line, match in enumerate(_LINE.finditer(table.text), table.line):
         if tokens := token.findall(match[0]):
             yield line, tokens

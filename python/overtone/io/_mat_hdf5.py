@@ -25,8 +25,9 @@ def variables(path: Path) -> dict[str, Value]:
 class _Reader:
     def __init__(self) -> None:
         self._bytes = self._members = 0
-        # Cells may share their contents, and so describe a tree far larger than the file.
-        self._known: dict[int, Value] = {}
+        # Cells may share their contents, and so describe a tree far larger than the file. What is
+        # shared is read once, and its members and bytes are counted every time.
+        self._known: dict[int, tuple[Value, int, int]] = {}
 
     def members(self, group: Any, depth: int) -> dict[str, Value]:
         self._count(len(group))
@@ -41,9 +42,14 @@ class _Reader:
     def _value(self, node: Any, depth: int) -> Value:
         at_most(depth, DEEPEST, "levels of nesting")
         address = h5py.h5o.get_info(node.id).addr
-        if address not in self._known:
-            self._known[address] = self._read(node, depth)
-        return self._known[address]
+        if address in self._known:
+            value, members, size = self._known[address]
+            self._count(members, size)
+        else:
+            members, size = self._members, self._bytes
+            value = self._read(node, depth)
+            self._known[address] = value, self._members - members, self._bytes - size
+        return value
 
     def _read(self, node: Any, depth: int) -> Value:
         kind = node.attrs.get("MATLAB_class", "")
@@ -63,8 +69,7 @@ class _Reader:
             return Unread("an array of complex numbers" if node.dtype.names else "of unknown type")
 
         size = math.prod(node.shape)
-        self._bytes += max(size, math.prod(node.chunks or ())) * node.dtype.itemsize
-        at_most(self._bytes, MOST_BYTES, "bytes once decompressed")
+        self._count(0, max(size, math.prod(node.chunks or ())) * node.dtype.itemsize)
         if is_cell:
             self._count(size)
             items = np.empty(size, object)
@@ -78,6 +83,8 @@ class _Reader:
         self._count(node.shape[1] - 1)
         return text_rows(node[()].T)
 
-    def _count(self, more: int) -> None:
-        self._members += more
+    def _count(self, members: int, size: int = 0) -> None:
+        self._members += members
+        self._bytes += size
+        at_most(self._bytes, MOST_BYTES, "bytes once decompressed")
         at_most(self._members, 2 * MOST_MEMBERS, "cells, fields and lines of text")

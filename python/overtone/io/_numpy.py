@@ -25,7 +25,7 @@ _UNREAD = {
 # What zipfile, and NumPy's parser of headers, raise for damaged input.
 _DAMAGE = (
     ValueError, TypeError, SyntaxError, LookupError, OverflowError, EOFError, OSError,
-    RuntimeError, tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+    RuntimeError, SystemError, tokenize.TokenError, zipfile.BadZipFile, zlib.error,
 )  # fmt: skip
 
 

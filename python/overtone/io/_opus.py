@@ -87,7 +87,8 @@ class _Block(NamedTuple):
         kind = {1.0: "<f4", 2.0: "<i4"}.get(self.number("DPF", 1))
         if kind is None:
             raise ReadError(f"block {quote(self.name)} has an unknown number format (DPF)")
-        return np.frombuffer(self.data, kind, points).astype(float) * self.number("CSF", 1)
+        stored: Floats = np.frombuffer(self.data, kind, points).astype(float)
+        return stored * self.number("CSF", 1)
 
 
 def read(path: Path, part: str | None, encoding: str) -> Spectra:
@@ -103,7 +104,7 @@ def read(path: Path, part: str | None, encoding: str) -> Spectra:
 
     notes = []
     if part is None:
-        note = f"Read block {quote(name)}: {block.signal}, with the axis in "
+        note = f"Read block {quote(name)} ({block.signal}), with the axis in "
         note += f"{block.unit or block.stated.get('DXU', 'no stated unit')}."
         if others := {other: text for other, text in parts.items() if other != name}:
             note += f" {option('part')} chooses another: {menu(others)}."
@@ -141,7 +142,7 @@ def _parameters(data: memoryview, encoding: str) -> _Parameters:
     found: _Parameters = {}
     place = 0
     for _ in range(_MOST_PARAMETERS):
-        if place + 8 > len(data) or data[place : place + 3] == b"END":
+        if place + 8 > len(data) or bytes(data[place : place + 3]) == b"END":
             return found
         key, kind, length = struct.unpack_from("<3sxHH", data, place)
         raw = bytes(data[place + 8 : place + 8 + min(2 * length, 256)])

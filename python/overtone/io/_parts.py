@@ -11,6 +11,7 @@ MOST_BYTES = 1 << 32
 MOST_MEMBERS = 1_000_000
 DEEPEST = 32
 
+_MOST_LISTED = 12
 _UNITS = {
     "cm-1": r"cm\^?\{?[-\u2212]1|cm⁻¹|1/cm|wave ?numbers?|wn",
     "nm": "nm|nanomet(?:er|re)s?",
@@ -46,8 +47,13 @@ def size_of(shape: Sequence[int]) -> str:
 
 def menu(parts: Mapping[str, str]) -> str:
     """Names, each with its description."""
-    shown = ", ".join(f"{quote(name)} ({parts[name]})" for name in list(parts)[:20]) or "nothing"
-    return shown if len(parts) <= 20 else f"{shown} and {len(parts) - 20:,} more"
+    shown = (
+        ", ".join(f"{quote(name)} ({parts[name]})" for name in list(parts)[:_MOST_LISTED])
+        or "nothing"
+    )
+    return (
+        shown if len(parts) <= _MOST_LISTED else f"{shown} and {len(parts) - _MOST_LISTED:,} more"
+    )
 
 
 def choose(part: str, parts: Mapping[str, str]) -> str:

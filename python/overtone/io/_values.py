@@ -39,7 +39,7 @@ def matrix(name: str, values: NDArray[Any]) -> Floats:
             "it to one spectrum per row, or give an image to ot.Cube"
         )
     at_most(values.size, MOST_VALUES, "values")
-    return np.require(np.atleast_2d(values), float, "CAWE")
+    return np.require(np.atleast_2d(values), float, ("C", "A", "W"))
 
 
 def cells(value: "Value | None", count: int) -> list[str] | None:
@@ -50,8 +50,7 @@ def cells(value: "Value | None", count: int) -> list[str] | None:
         return [cell(number) for number in (value * 1 if value.dtype == bool else value).flat]
     if value.dtype.kind == "U":
         return [text.strip() for text in value.ravel().tolist()]
-    found = [
-        [""] if isinstance(item, np.ndarray) and not item.size else cells(item, 1)
-        for item in value.flat
-    ]
+    if not all(isinstance(item, np.ndarray) and item.dtype != object for item in value.flat):
+        return None
+    found = [cells(item, 1) if item.size else [""] for item in value.flat]
     return [item[0] for item in found if item] if all(found) else None

@@ -113,6 +113,8 @@ def _with_neighbours(
         X = np.ascontiguousarray(X.T)
         notes.append(f"The columns of {quote(name)} were read as spectra, to match the axis.")
     n, p = X.shape
+    if p == 1 and n in lengths:
+        notes.append(f"{quote(name)} stays a column of {n} samples, though an axis is as long.")
     # Sorted reference values rise too, but there are seldom more of them than channels.
     unnamed = [other for other in near if p > max(n, 9) and n > 1 and not is_count(axes[other])]
     found = [other for other in named or unnamed if len(axes[other]) == p]
@@ -123,7 +125,7 @@ def _with_neighbours(
     elif found:
         notes.append(f"No axis was taken, since it could be any of {listing(found)}.")
 
-    columns = {}
+    columns: dict[str, list[str]] = {}
     for other, value in flat.items():
         is_beside = other.rpartition(".")[0] == home and other not in (name, *found)
         if is_beside and n * len(columns) < _MOST_CELLS and (texts := cells(value, n)):
