@@ -27,7 +27,7 @@ test-build: $(BIN)/cmake
 
 test: test-build
 	build/release/lib/overtone_tests --gtest_brief=1
-	$(BIN)/pytest --quiet
+	OVERTONE_BUILD=$(CURDIR)/build/release $(BIN)/pytest --quiet
 
 sanitize: sanitize-address sanitize-thread
 
@@ -41,7 +41,7 @@ sanitize-%: $(BIN)/cmake
 	ninja -C build/$* --quiet
 	OPENBLAS_NUM_THREADS=1 build/$*/lib/overtone_tests --gtest_brief=1
 
-CXX_FILES = $(shell git ls-files '*.h' '*.cpp' '*.cu' '*.cuh')
+CXX_FILES = $(shell git ls-files '*.h' '*.c' '*.cpp' '*.cu' '*.cuh')
 
 lint: test-build
 	tools/system-packages lint

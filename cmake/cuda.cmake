@@ -56,4 +56,3 @@ target_include_directories(overtone_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INC
 target_link_options(overtone_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 set_target_properties(overtone_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static
                       CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
-install(TARGETS overtone_cuda DESTINATION ${OVERTONE_LIBRARY_DIR})

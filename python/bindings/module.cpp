@@ -69,7 +69,9 @@ void bind(nb::module_& module) {
   bind_pipelines(module);
   bind_validation(module);
   bind_searches(module);
+  bind_chunks(module);
   bind_cubes(module);
+  bind_tables(module);
 }
 
 }  // namespace

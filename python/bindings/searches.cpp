@@ -7,21 +7,10 @@
 #include "overtone/classification.h"
 #include "overtone/selection.h"
 #include "overtone/transfer.h"
+#include "workflow/records.h"
 
 namespace overtone::python {
 namespace {
-
-CalibrationOptions to_options(const Record& named) {
-  return {.strategy = named.at("strategy").as<std::string>(),
-          .folds = named.at("folds").as<Index>(),
-          .max_components = named.at("max_components").as<Index>(),
-          .repeats = named.at("repeats").as<Index>(),
-          .axis_unit = named.at("axis_unit").as<std::string>(),
-          .signal = named.at("signal").as<std::string>(),
-          .preprocess = named.at("preprocess").as<Names>(),
-          .linear_only = named.at("linear_only").as<bool>(),
-          .selector = named.at("selector").as<std::string>()};
-}
 
 Measurement to_measurement(const Inputs& inputs, std::string axis_unit, std::string signal) {
   const Span axis = inputs.wavelengths();
@@ -30,10 +19,8 @@ Measurement to_measurement(const Inputs& inputs, std::string axis_unit, std::str
 
 template <class Model, Model (*run)(const Context&, const Inputs&, const CalibrationOptions&)>
 Model search(nb::object settings, const nb::dict& arrays, const nb::dict& given) {
-  const Value named = to_value(given);
-  Inputs inputs = to_inputs(arrays);
-  named.record().at("classes").read(inputs.classes);
-  const CalibrationOptions options = to_options(named.record());
+  const Inputs inputs = to_inputs(arrays);
+  const CalibrationOptions options = calibration_options(to_value(given).record());
   return Call(std::move(settings)).run([&](const Context& context) {
     return run(context, inputs, options);
   });
@@ -64,19 +51,6 @@ nb::object predict(const Model& model, nb::object settings, const Array<double, 
   return to_python(Call(std::move(settings)).run([&](const Context& context) {
     return (model.*operation)(context, view_of(x));
   }));
-}
-
-Record record_of(const Assessment& a) {
-  return {{"value", a.value},         {"lower", a.lower},    {"upper", a.upper},
-          {"in_domain", a.in_domain}, {"t2", a.t2},          {"q", a.q},
-          {"t2_limit", a.t2_limit},   {"q_limit", a.q_limit}};
-}
-
-Record record_of(const ClassAssessment& a) {
-  return {{"label", a.label},
-          {"probabilities", a.probabilities},
-          {"remoteness", a.remoteness},
-          {"none_of_these", a.none_of_these}};
 }
 
 template <class Model>

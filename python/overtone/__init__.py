@@ -11,6 +11,7 @@ from ._call import KernelCall, OvertoneWarning, trace
 from ._classification import ClassAssessment, Classification
 from ._cube import Cube
 from ._cube_maps import Maps
+from ._monitoring import Check, ControlCharts, Validation
 from ._native import DeviceError, __version__
 from ._registry import create, describe, load, methods
 from ._resident import DeviceArray, from_dlpack, to_device
@@ -36,7 +37,18 @@ from ._validation import (
 )
 
 if TYPE_CHECKING:
-    from . import augment, diagnostics, models, outliers, plot, preprocess, select, split, transfer
+    from . import (
+        augment,
+        chunked,
+        diagnostics,
+        models,
+        outliers,
+        plot,
+        preprocess,
+        select,
+        split,
+        transfer,
+    )
     from ._pipeline import Pipeline
     from .io import Dataset, ReadError, read
 
@@ -44,8 +56,10 @@ __all__ = [
     "Assessment",
     "Calibration",
     "Calibrations",
+    "Check",
     "ClassAssessment",
     "Classification",
+    "ControlCharts",
     "CostModel",
     "CrossValidation",
     "Cube",
@@ -66,10 +80,12 @@ __all__ = [
     "Suspect",
     "TransferCandidate",
     "TransferredCalibration",
+    "Validation",
     "__version__",
     "augment",
     "bandmath",
     "calibrate",
+    "chunked",
     "cost_model",
     "create",
     "cross_validate",

@@ -114,7 +114,7 @@ def calibrate(
         "strategy": str(strategy),
         **loop_options(folds, max_components, repeats),
         "axis_unit": str(given.axis_unit),
-        "signal": str(signal or ""),
+        "signal": str(signal or given.signal),
     }
     settings = Settings(device, random_state, progress)
 
@@ -173,5 +173,5 @@ def _search(
                 raise ValueError(f"the label {label!r} is nearly {other!r}; spell them alike")
         metadata = metadata | {"labels": labels}
     inputs = _arrays.named_inputs(X=given.X, y=y, wavelengths=given.wavelengths, groups=groups)
-    model = kind._compiled.search(settings, inputs, options | {"classes": [str(c) for c in labels]})
+    model = kind._compiled.search(settings, inputs | {"classes": [str(c) for c in labels]}, options)
     return kind(model.store() | {"metadata": metadata})

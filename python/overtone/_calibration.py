@@ -1,6 +1,8 @@
 """The result of the calibration search."""
 
+import os
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -84,6 +86,8 @@ class Calibration(Searched, Quantitative):
         Where each of those lies: in wavelengths, or without them in channels counted from zero.
         None if the steps give something other than channels.
     mean_spectrum : array of shape (channels,)
+    fingerprint : str or None
+        Of the spectra and reference values, to tell whether two models had the same data.
     duplicates : int
         Exact copies of other spectra, which were kept in their originals' folds.
     n_features, wavelengths, axis_unit, signal, target, ids, groups, preprocess, strategy, \
@@ -149,6 +153,16 @@ linear_only, max_components, random_state
             )
         return self._coefficients
 
+    def export(self, path: str | os.PathLike[str], *, decimal: str = ".") -> str:
+        """Write a linear model's coefficients as CSV, and return the spreadsheet formula for them.
+
+        The formula applies them to row 4, which holds the mean spectrum and its prediction as a
+        check. With `decimal=","`, semicolons separate the cells and the formula's arguments.
+        """
+        from ._export import export
+
+        return export(self, Path(path), decimal)
+
     def transfer(
         self,
         primary: Any,
@@ -186,7 +200,7 @@ linear_only, max_components, random_state
             Settings(seed=random_state, progress=progress),
             _arrays.named_inputs(X=second.X, primary=first, wavelengths=axis, groups=groups),
             second.axis_unit or self.axis_unit or "",
-            signal or self.signal or "",
+            signal or second.signal or self.signal or "",
         )
         metadata = {"target": self.target, "columns": second.names or (unplaced and unplaced.names)}
         return TransferredCalibration(moved.store() | {"metadata": metadata})

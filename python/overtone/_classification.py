@@ -54,7 +54,7 @@ class Classification(Searched):
         Samples that may be mislabelled.
     recipes : list of Recipe
         Their errors are those of the classes' indicators, which are zero or one.
-    predictable, notes, left_out, duplicates, and the settings
+    predictable, notes, left_out, duplicates, fingerprint, and the settings
         As for a `Calibration`.
     """
 

@@ -3,15 +3,19 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays
+from . import _arrays, _cluster
 from ._arrays import Flags, Floats
 from ._bandmath import bandmath
+from ._mapped import in_its_file
 from ._resident import host_array
+
+_STRIP_VALUES = 1 << 23
 
 
 class Cube:
@@ -20,7 +24,7 @@ class Cube:
     Parameters
     ----------
     source : path of an ENVI header, or array of shape (lines, samples, bands)
-        An array may have any strides and any real type, and is not copied.
+        An array may have any strides and any real type, and is not copied. It may be a Dask array.
     dark, white : paths, Cubes or arrays
         References: spectra become (value - dark) / (white - dark). Each is averaged over its lines
         and, unless it has as many samples as the cube, over those too.
@@ -65,7 +69,7 @@ class Cube:
 
             self._file = EnviFile(source)
         else:
-            self._array = _cube_array(source)
+            self._array: Any = _cube_array(source)
         held = self._file or self._array
         self.shape: tuple[int, int, int] = held.shape
         self.dtype: np.dtype[Any] = held.dtype
@@ -89,7 +93,23 @@ class Cube:
 
     def strips(self) -> Iterator[NDArray[Any]]:
         """The raw values, in runs of whole lines from the first."""
-        return self._file.strips() if self._file else iter([self._array])
+        if self._file:
+            yield from self._file.strips()
+        elif _cluster.is_lazy(self._array):
+            yield from (_cube_array(block.compute()) for block in self._shares(1))
+        else:
+            yield self._array
+
+    def _shares(self, count: int) -> list[Any]:
+        """Runs of lines for workers, each of which `strips_of` reads."""
+        lines = max(1, _STRIP_VALUES // (self.shape[1] * self.shape[2]))
+        if not self._file and _cluster.is_lazy(self._array):
+            return [block for _, block in _cluster.blocks_of(self._array, lines)]
+        runs = _cluster.spans(self.shape[0], count)
+        if self._file:
+            return [partial(self._file.strips, run) for run in runs]
+        array = in_its_file(self._array)
+        return [array[run.start : run.stop] for run in runs]
 
     @property
     def _is_corrected(self) -> bool:
@@ -181,10 +201,16 @@ def _mean(parts: Iterator[NDArray[Any]]) -> Floats:
     return mean
 
 
-def _cube_array(source: Any) -> NDArray[Any]:
-    array = np.asanyarray(source)
+def strips_of(share: Any) -> Iterator[NDArray[Any]]:
+    return iter(share() if callable(share) else [_cube_array(share)])
+
+
+def _cube_array(source: Any) -> Any:
+    array = source if _cluster.is_lazy(source) else np.asanyarray(source)
     if array.ndim != 3 or not array.size:
         raise ValueError(f"a cube must be lines x samples x bands; got the shape {array.shape}")
+    if _cluster.is_lazy(array):
+        return array
     plain = array.dtype.kind in "iu" or array.dtype in (np.float32, np.float64)
     if plain and array.dtype.isnative and array.flags.aligned and not np.ma.is_masked(array):
         return np.asarray(array)

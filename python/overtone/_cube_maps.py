@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _cluster
 from ._arrays import Floats, Integers
 from ._bandmath import Output, outputs_of
 from ._call import Settings
-from ._cube import Cube
+from ._cube import Cube, strips_of
 from ._native import core
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 MASK_REASONS = ("used", "no data", "zero", "saturated", "undefined")
 _NUMBERED_BAND = re.compile(r"(?<![\w.])b([0-9]+)\b(?!\s*=[^=])")
+# A model, the rules that make spectra, their axis if they must be interpolated, and the level.
+_Job = tuple["Model", dict[str, Any], Floats, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,21 +104,35 @@ def _bands_for(
     return good, axis[good]
 
 
+def _strip_maps(job: _Job, strip: NDArray[Any]) -> Maps:
+    values, states = core.model_over_pixels(job[0]._model, Settings(), strip, *job[1:])
+    layers = zip(job[0]._layers, values.reshape(-1, *strip.shape[:2]), strict=False)
+    return Maps(dict(layers), _mask(states, strip))
+
+
+def _share_maps(job: _Job, share: Any) -> Maps:
+    return joined(_strip_maps(job, strip) for strip in strips_of(share))
+
+
 def model_strips(
-    model: "Model", cube: Any, level: float | None, signal: str | None, resample: bool
+    model: "Model",
+    cube: Any,
+    level: float | None,
+    signal: str | None,
+    resample: bool,
+    client: Any = None,
 ) -> Iterator[Maps]:
     """Without a level, of values alone."""
     cube = cube if isinstance(cube, Cube) else Cube(cube)
     if level is not None and not 0 < level < 1:
         raise ValueError(f"level must be between 0 and 1; got {level}")
     bands, axis = _bands_for(model, cube, signal or cube.signal, resample)
-    rules = cube._rules(bands.tolist())
-    for strip in cube.strips():
-        values, states = core.model_over_pixels(
-            model._model, Settings(), strip, rules, axis, float(level or 0)
-        )
-        layers = zip(model._layers, values.reshape(-1, *strip.shape[:2]), strict=False)
-        yield Maps(dict(layers), _mask(states, strip))
+    job = model, cube._rules(bands.tolist()), axis, float(level or 0)
+    if client is None:
+        yield from (_strip_maps(job, strip) for strip in cube.strips())
+    else:
+        shares = [(share,) for share in cube._shares(4 * _cluster.slots(client))]
+        yield from _cluster.spread(client, _share_maps, job, shares)
 
 
 def nearest_band(cube: Cube, name: str, wavelength: float) -> int:

@@ -16,6 +16,7 @@ class Measured:
     wavelengths: Floats | None = None
     axis_unit: str = ""
     names: list[str] | None = None
+    signal: str = ""
 
 
 def measured(
@@ -24,7 +25,7 @@ def measured(
     """Named columns are put in the order that `known`, the model's own description, has them."""
     X = X.to_frame().T if hasattr(X, "to_frame") else X
     if hasattr(X, "channel_names"):
-        found = _of_dataset(X, known)
+        found = replace(_of_dataset(X, known), signal=getattr(X, "signal", None) or "")
     elif names := _arrays.column_names(X):
         found = _of_frame(X, names, known)
     else:

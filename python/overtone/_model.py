@@ -11,7 +11,8 @@ from . import _arrays
 from ._arrays import Flags, Floats
 from ._call import Settings
 from ._cube_maps import Maps, joined, model_strips
-from ._measured import Measured, measured
+from ._measured import Measured, measured, row_names
+from ._monitoring import Validation, validation_of
 from ._native import core
 
 
@@ -45,20 +46,27 @@ class Model:
         given = measured(X, wavelengths, axis_unit, self._known)
         inputs = _arrays.named_inputs(X=given.X, wavelengths=given.wavelengths)
         resampled: Floats | None = self._model.conform(
-            Settings(), inputs, given.axis_unit, signal or "", bool(resample)
+            Settings(), inputs, given.axis_unit, signal or given.signal, bool(resample)
         )
         return given.X if resampled is None else resampled
 
     def assess_cube(
-        self, cube: Any, level: float = 0.95, *, signal: str | None = None, resample: bool = False
+        self,
+        cube: Any,
+        level: float = 0.95,
+        *,
+        signal: str | None = None,
+        resample: bool = False,
+        client: Any = None,
     ) -> Maps:
         """`assess` for each pixel of a `Cube`, an ENVI header or an array.
 
         The layers are "value", "lower", "upper" and "in_domain"; for a classification "class" (a
         place in `classes`), "probability" and "none_of_these". Bands that the model does not have
-        are left out, and `resample` also interpolates across bad ones.
+        are left out, and `resample` also interpolates across bad ones. With a
+        `dask.distributed.Client`, its workers share the lines.
         """
-        return joined(model_strips(self, cube, float(level), signal, bool(resample)))
+        return joined(model_strips(self, cube, float(level), signal, bool(resample), client))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, which `overtone.load` opens.
@@ -90,6 +98,14 @@ class Assessment:
 class Quantitative(Model):
     """A model of a number."""
 
+    expected_rmse: float
+
+    def _read(self, stored: dict[str, Any]) -> None:
+        super()._read(stored)
+        # How many independent samples the expected error and the limits rest on.
+        parts = stored, stored.get("primary", stored)
+        self._evidence: float = min(part["errors"]["independent"] for part in parts)
+
     def predict(
         self,
         X: Any,
@@ -105,10 +121,10 @@ class Quantitative(Model):
         return values
 
     def predict_cube(
-        self, cube: Any, *, signal: str | None = None, resample: bool = False
+        self, cube: Any, *, signal: str | None = None, resample: bool = False, client: Any = None
     ) -> Floats:
         """The "value" of `assess_cube` alone, which is much faster. A masked pixel is NaN."""
-        return joined(model_strips(self, cube, None, signal, bool(resample)))["value"]
+        return joined(model_strips(self, cube, None, signal, bool(resample), client))["value"]
 
     def assess(
         self,
@@ -137,3 +153,42 @@ class Quantitative(Model):
         spectra = self._conformed(X, wavelengths, axis_unit, signal, resample)
         result = self._model.assess(Settings(), spectra, float(level))
         return Assessment(**result | {"in_domain": result["in_domain"].astype(bool)})
+
+    def validate(
+        self,
+        X: Any,
+        y: ArrayLike,
+        level: float = 0.95,
+        *,
+        time: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        ids: ArrayLike | None = None,
+        alpha: float = 0.01,
+        max_rmsep: float | None = None,
+        wavelengths: ArrayLike | None = None,
+        axis_unit: str | None = None,
+        signal: str | None = None,
+        resample: bool = False,
+    ) -> Validation:
+        """Check on new samples that the model does what its calibration led one to expect.
+
+        Parameters
+        ----------
+        time : numbers, dates or ISO 8601 text
+            When each sample was measured. By default the rows are taken to be in that order.
+        groups : array with a label for each sample
+            Rows with one label, such as replicate scans, count as one sample.
+        alpha : float
+            The significance level of each check.
+        max_rmsep : float
+            Also fail if the RMSEP is above this.
+        level, wavelengths, axis_unit, signal, resample
+            As for `assess`.
+        """
+        found = self.assess(
+            X, level, wavelengths=wavelengths, axis_unit=axis_unit, signal=signal, resample=resample
+        )
+        ids = row_names(X) if ids is None else ids
+        return validation_of(
+            self, found, y, float(level), float(alpha), max_rmsep, ids=ids, time=time, groups=groups
+        )

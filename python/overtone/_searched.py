@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from ._arrays import Floats, Integers
@@ -51,19 +52,25 @@ class Searched(Model):
         self.max_components: int = summary["max_components"]
         self.preprocess: list[str] | None = summary["preprocess"] or None
         self.left_out: Integers = summary["left_out"]
+        self.fingerprint: str | None = summary.get("fingerprint")
         self._candidates: int = summary["candidates"]
         self.groups: list[str] | None = metadata.get("groups")
-        self.ids: list[str] = metadata.get("ids") or [
-            str(row + 1) for row in range(len(self.fold_ids))
-        ]
+        self._ids: list[str] | None = metadata.get("ids")
         self.recipes = [
             Recipe(*(recipe[field.name] for field in fields(Recipe)))
             for recipe in summary["recipes"]
         ]
         self.suspects = [
-            Suspect(found["row"], self.ids[found["row"]], found["reason"])
+            Suspect(found["row"], self._id_of(found["row"]), found["reason"])
             for found in summary["suspects"]
         ]
+
+    def _id_of(self, row: int) -> str:
+        return self._ids[row] if self._ids else str(row + 1)
+
+    @cached_property
+    def ids(self) -> list[str]:
+        return [self._id_of(row) for row in range(len(self.fold_ids))]
 
     def report(
         self, path: str | os.PathLike[str], *, test: Any = None, unit: str | None = None

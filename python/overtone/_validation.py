@@ -28,7 +28,7 @@ def _tested_once(splitter: Any, inputs: dict[str, Any]) -> Integers:
     return ids
 
 
-def _fold_ids(folds: Any, inputs: dict[str, Any], seed: int) -> Integers:
+def fold_ids(folds: Any, inputs: dict[str, Any], seed: int) -> Integers:
     if hasattr(folds, "get_n_splits") and "y" in inputs:
         return _tested_once(folds, inputs)
     if folds is not None and np.ndim(folds) > 0:
@@ -88,7 +88,7 @@ def score_subsets(
         settings,
         inputs,
         np.ascontiguousarray(flags, dtype=bool),
-        _fold_ids(folds, inputs, settings.seed),
+        fold_ids(folds, inputs, settings.seed),
         _arrays.whole_number("max_components", max_components, 1),
     )
     return scores
@@ -147,7 +147,7 @@ def cross_validate(
     )
     inputs["X"] = _arrays.spectra(X)
     stored = stored_steps(steps)
-    ids = _fold_ids(folds, inputs, settings.seed)
+    ids = fold_ids(folds, inputs, settings.seed)
     rmse, predictions, best = core.cross_validate(
         settings,
         inputs,

@@ -199,6 +199,34 @@ double student_quantile(double probability, double freedom) {
                        probability - 0.5);
 }
 
+double f_tail(double value, double numerator_freedom, double denominator_freedom) {
+  if (!std::isfinite(value)) return std::isnan(value) ? value : 0;
+  const double odds = value * numerator_freedom / denominator_freedom;
+  return beta_probability(denominator_freedom / 2, numerator_freedom / 2, 1 / (1 + odds),
+                          odds / (1 + odds));
+}
+
+double kolmogorov_tail(double value) {
+  // Below this the series is slow, and its sum is one to twelve digits.
+  if (value < 0.2) return 1;
+  double total = 0;
+  for (int k = 32; k > 0; --k) total = 2 * std::exp(-2 * std::pow(k * value, 2)) - total;
+  return total;
+}
+
+double beta_binomial_tail(Index successes, Index trials, double a, double b) {
+  const auto log_beta = [](double x, double y) {
+    return log_gamma(x) + log_gamma(y) - log_gamma(x + y);
+  };
+  const auto n = static_cast<double>(trials);
+  double total = 0;
+  for (Index count = successes; count <= trials; ++count) {
+    const auto k = static_cast<double>(count);
+    total += std::exp(log_beta(k + a, n - k + b) - log_beta(a, b) - log_beta(k + 1, n - k + 1));
+  }
+  return std::min(total / (n + 1), 1.0);
+}
+
 bool beats_chance(double squares, double mean_squares, double samples) {
   const double freedom = std::max(samples - 2, 1.0);
   const double share = squares / mean_squares;

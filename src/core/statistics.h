@@ -31,6 +31,12 @@ double chi_squared_quantile(double probability, double freedom);
 double f_quantile(double probability, double numerator_freedom, double denominator_freedom);
 double beta_quantile(double probability, double a, double b);
 double student_quantile(double probability, double freedom);
+/// The chance of a value at least so large. NaN gives NaN.
+double f_tail(double value, double numerator_freedom, double denominator_freedom);
+/// The same for the largest size that a Brownian bridge reaches.
+double kolmogorov_tail(double value);
+/// The same for the successes in so many trials, whose one chance was drawn from Beta(a, b).
+double beta_binomial_tail(Index successes, Index trials, double a, double b);
 
 /// Whether a held-out sum of squared errors is below that of the mean by more than chance would put
 /// it in one case of a hundred, and by enough to matter. `samples` counts independent ones.

@@ -112,7 +112,8 @@ std::vector<ClassSearch::Tested> ClassSearch::attempt(const Context& context, In
         variant.use_columns(regions[r].first, regions[r].last);
         --variant.last_split;
       };
-      batch->run(count, {.predictions = true}, tested, [&](Index r, const Job& job) {
+      batch->run(count, {.predictions = true}, tested, [&](Index r, Job& job) {
+        regions[r].level_off(job.predictions, plan_.most_components() + 1);
         tests[repeat * count + r] = test(folds_[repeat], job.predictions);
       });
     }

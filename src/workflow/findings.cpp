@@ -11,17 +11,9 @@ namespace {
 
 /// A spectrum this many times beyond the 95% limit is no ordinary false alarm.
 constexpr double kFarBeyondLimit = 3;
-constexpr Index kBlocks = 5;
 constexpr Index kDealings = 12;
 /// Blocked folds lose a little on most data, since they leave ranges of the response untrained.
 constexpr double kMuchWorse = 1.2;
-
-double batch_rmse(const Context& context, PlsProblem problem, Index components) {
-  const Index width = problem.x.cols;
-  return PlsBatch(context, std::move(problem)).rmse(1, [&](Index, Variant& variant) {
-    variant.use_columns(0, width);
-  })[0][components];
-}
 
 double refitted_rmse(const Context& context, const Refitting& refitting, const PlsProblem& problem,
                      const Recipe& recipe) {
@@ -72,9 +64,24 @@ List find_suspects(Span errors, Span y, const Domain& domain, const Distances& h
   return suspects;
 }
 
+OrderEffect OrderEffect::of(double blocked, double usual, double spread) {
+  return {blocked / usual, blocked > kMuchWorse * usual && blocked > usual + 3.5 * spread};
+}
+
+double beyond_rounding(double rmse, const Recipe& recipe) {
+  return std::max({rmse, 1e-6 * recipe.curve[0], 1e-100});
+}
+
+double whole_rmse(const Context& context, PlsProblem problem, Index components) {
+  const Index width = problem.x.cols;
+  return PlsBatch(context, std::move(problem)).rmse(1, [&](Index, Variant& variant) {
+    variant.use_columns(0, width);
+  })[0][components];
+}
+
 OrderEffect order_effect(const Context& context, const Inputs& inputs, const Search& search) {
   const Recipe& best = search.best();
-  const Index folds = std::min(kBlocks, search.samples().units().count());
+  const Index folds = std::min(kOrderBlocks, search.samples().units().count());
   const Preparation& preparation = *best.preparation;
   const PlsProblem settings{.components = std::max<Index>(best.components, 1),
                             .tolerance = kSearchTolerance};
@@ -94,9 +101,8 @@ OrderEffect order_effect(const Context& context, const Inputs& inputs, const Sea
     problem.y = inputs.y();
     problem.plan = FoldPlan::from_ids(fold_ids);
     const double error = refitting ? refitted_rmse(muted.context(), *refitting, problem, best)
-                                   : batch_rmse(context, std::move(problem), best.components);
-    // Errors that are only rounding are all alike.
-    return std::max({error, 1e-6 * best.curve[0], 1e-100});
+                                   : whole_rmse(context, std::move(problem), best.components);
+    return beyond_rounding(error, best);
   };
   const double blocked = rmse(search.samples().blocked(folds));
   Vector random;
@@ -104,9 +110,7 @@ OrderEffect order_effect(const Context& context, const Inputs& inputs, const Sea
     random.push_back(rmse(random_folds(inputs.X().rows, search.samples().units().of_row, folds,
                                        context.seed + random.size())));
   } while (std::ssize(random) < kDealings && blocked > (1 + kMuchWorse) / 2 * mean(random));
-  const double usual = mean(random);
-  return {blocked / usual,
-          blocked > kMuchWorse * usual && blocked > usual + 3.5 * standard_deviation(random)};
+  return OrderEffect::of(blocked, mean(random), standard_deviation(random));
 }
 
 bool beats_chance_of_selection(double rmse, double mean_rmse, double samples, Index channels) {

@@ -16,7 +16,15 @@ struct OrderEffect {
   double penalty;
   /// Whether it is large, and more than another dealing of the folds could give.
   bool real;
+
+  /// `spread` is that of the error between dealings.
+  static OrderEffect of(double blocked, double usual, double spread);
 };
+inline constexpr Index kOrderBlocks = 5;
+/// Errors that are only rounding are all alike.
+double beyond_rounding(double rmse, const Recipe& recipe);
+/// RMSECV on all the problem's channels.
+double whole_rmse(const Context& context, PlsProblem problem, Index components);
 OrderEffect order_effect(const Context& context, const Inputs& inputs, const Search& search);
 
 /// `beats_chance`, with its one case in a hundred shared among the `channels` that selectors could

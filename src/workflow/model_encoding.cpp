@@ -14,6 +14,23 @@ static_assert(std::endian::native == std::endian::little, "model files are littl
 constexpr int kDeepest = 32;
 constexpr std::uint64_t kMostEntries = 4096;
 constexpr std::uint64_t kMostDimensions = 8;
+constexpr std::uint64_t kMostGibibytes = 16;
+/// In all the lists and records. An empty one takes a byte in a file, and far more in memory.
+constexpr std::uint64_t kMostValues = 50'000'000;
+
+void check_file_size(std::uint64_t bytes) {
+  require(bytes <= kMostGibibytes << 30, "it has ", bytes, " bytes; the limit is ", kMostGibibytes,
+          " GiB");
+}
+
+void count_values(std::uint64_t more, std::uint64_t& total) {
+  total += more;
+  require(total <= kMostValues, "a model cannot hold more than ", kMostValues, " values");
+}
+
+void check_depth(int depth) {
+  require(depth <= kDeepest, "a model cannot be nested more than ", kDeepest, " deep");
+}
 
 /// These numbers are in every stored file, and must never change.
 enum class Tag : std::uint8_t {
@@ -53,7 +70,7 @@ class Writer {
     bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
   }
   void value(const Value& node) {
-    require(++depth_ <= kDeepest, "a model cannot be nested more than ", kDeepest, " deep");
+    check_depth(++depth_);
     std::visit([&](const auto& content) { write(content); }, node.content());
     --depth_;
   }
@@ -88,12 +105,14 @@ class Writer {
     name(words);
   }
   void write(const List& list) {
+    count_values(list.size(), values_);
     tagged<std::uint64_t>(Tag::kList, list.size());
     for (const Value& item : list) value(item);
   }
   void write(const Record& record) {
     require(record.names().size() <= kMostEntries, "a stored record may have ", kMostEntries,
             " entries");
+    count_values(record.names().size(), values_);
     tagged<std::uint64_t>(Tag::kRecord, record.names().size());
     for (std::size_t i = 0; i < record.names().size(); ++i) {
       name(record.names()[i]);
@@ -102,6 +121,7 @@ class Writer {
   }
 
   int depth_ = 0;
+  std::uint64_t values_ = 0;
 };
 
 /// Every size is held to the bytes that remain before anything is allocated for it.
@@ -118,7 +138,7 @@ class Reader {
   }
 
   Value value(int depth) {
-    sound(depth <= kDeepest);
+    check_depth(depth);
     switch (get<Tag>()) {
       case Tag::kNone:
         return {};
@@ -156,6 +176,11 @@ class Reader {
     sound(number <= most);
     return number;
   }
+  std::uint64_t members(std::uint64_t most) {
+    const std::uint64_t number = count(most);
+    count_values(number, values_);
+    return number;
+  }
   std::string name() { return std::string(take(get<std::uint64_t>())); }
 
   template <class Array>
@@ -173,12 +198,12 @@ class Reader {
   }
   List list(int depth) {
     List items;
-    for (auto left = count(rest_.size()); left > 0; --left) items.push_back(value(depth));
+    for (auto left = members(rest_.size()); left > 0; --left) items.push_back(value(depth));
     return items;
   }
   Record record(int depth) {
     Record entries;
-    for (auto left = count(kMostEntries); left > 0; --left) {
+    for (auto left = members(kMostEntries); left > 0; --left) {
       const std::string key = name();
       entries.set(key, value(depth));
     }
@@ -186,6 +211,7 @@ class Reader {
   }
 
   std::string_view rest_;
+  std::uint64_t values_ = 0;
 };
 
 }  // namespace
@@ -201,6 +227,7 @@ void check_model_header(std::string_view start, std::uint64_t file_size) {
   require(stated == file_size && stated >= kModelHeaderSize + sizeof(std::uint32_t), "it is ",
           file_size < stated ? "cut short" : "damaged", ": it has ", file_size,
           " bytes and should have ", stated);
+  check_file_size(file_size);
 }
 
 std::string encode_model(const Value& root) {
@@ -209,7 +236,9 @@ std::string encode_model(const Value& root) {
   Writer file;
   file.bytes = kModelMagic;
   file.put(kModelFormatVersion);
-  file.put<std::uint64_t>(kModelHeaderSize + body.bytes.size() + sizeof(std::uint32_t));
+  const std::uint64_t size = kModelHeaderSize + body.bytes.size() + sizeof(std::uint32_t);
+  check_file_size(size);
+  file.put(size);
   file.bytes += body.bytes;
   file.put(checksum(file.bytes));
   return std::move(file.bytes);

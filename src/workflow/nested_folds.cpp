@@ -20,6 +20,14 @@ FoldPlan nested_plan(const Indices& fold_ids) {
   return FoldPlan::from_ids(fold_ids, std::move(splits));
 }
 
+PlsBatch::Describe on_regions(const std::vector<Region>& regions, Index first, Index last) {
+  return [&regions, first, last](Index r, Variant& variant) {
+    variant.use_columns(regions[r].first, regions[r].last);
+    variant.first_split = first;
+    variant.last_split = last;
+  };
+}
+
 NestedFolds::NestedFolds(Indices fold_ids, double power)
     : fold_ids_(std::move(fold_ids)),
       plan_(nested_plan(fold_ids_)),
@@ -57,20 +65,14 @@ void NestedFolds::tally(Trial& trial, Index region, Index split, MatrixView curv
 Trial NestedFolds::try_regions(PlsBatch& batch, const std::vector<Region>& regions) const {
   const Index count = std::ssize(regions);
   const Index length = batch.problem().curve_length();
-  const auto on_splits = [&](Index first, Index last) {
-    return [&regions, first, last](Index r, Variant& variant) {
-      variant.use_columns(regions[r].first, regions[r].last);
-      variant.first_split = first;
-      variant.last_split = last;
-    };
-  };
-
   Trial trial = empty_trial(count, length);
-  batch.run(count, {.errors = true}, on_splits(0, pairs()), [&](Index r, const Job& job) {
+  batch.run(count, {.errors = true}, on_regions(regions, 0, pairs()), [&](Index r, const Job& job) {
+    regions[r].level_off(std::span(job.errors, folds() * length), length);
     std::copy_n(job.errors, folds() * length, trial.inner[r * folds()]);
   });
 
   const auto collect = [&](Index r, const Job& job) {
+    regions[r].level_off(std::span(job.errors, length), length);
     std::copy_n(job.errors, length, trial.curves[r]);
     for (Index fold = 0, next = 0; fold < folds(); ++fold) {
       const Index rows = std::ssize(plan_.folds()[fold]);
@@ -78,8 +80,8 @@ Trial NestedFolds::try_regions(PlsBatch& batch, const std::vector<Region>& regio
       next += rows;
     }
   };
-  batch.run(count, {.errors = true, .predictions = true}, on_splits(pairs(), pairs() + folds()),
-            collect);
+  batch.run(count, {.errors = true, .predictions = true},
+            on_regions(regions, pairs(), pairs() + folds()), collect);
   return trial;
 }
 

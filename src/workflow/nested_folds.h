@@ -9,6 +9,9 @@ namespace overtone {
 /// Splits that hold out each pair of folds, then each single fold, and then none.
 FoldPlan nested_plan(const Indices& fold_ids);
 
+/// A variant for each region, on the splits from `first` up to `last`.
+PlsBatch::Describe on_regions(const std::vector<Region>& regions, Index first, Index last);
+
 /// What the recipes of one preparation gave on one partition.
 struct Trial {
   /// For each region: sums of squared K-fold errors, from zero components up.

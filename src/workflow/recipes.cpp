@@ -4,6 +4,8 @@
 
 #include "core/checks.h"
 #include "core/muted.h"
+#include "engine/matrix_vector.h"
+#include "engine/rows.h"
 #include "overtone/error.h"
 #include "workflow/load_watch.h"
 
@@ -12,6 +14,8 @@ namespace {
 
 /// Narrower regions, and SNV over fewer channels, leave too little to model.
 constexpr Index kFewestChannels = 8;
+/// Both together, of the search's longest window.
+constexpr Index kWidestEdges = 30;
 
 std::vector<Region> list_regions(Index channels) {
   std::vector<Region> out{{0, channels}};
@@ -27,7 +31,7 @@ std::vector<Region> list_regions(Index channels) {
 }  // namespace
 
 Preparation::Preparation(const Context& context, Pipeline steps, bool own, Inputs inputs, Span axis,
-                         bool with_regions)
+                         bool with_regions, Index most_components)
     : steps_(std::move(steps)), own_(own), inputs_(std::move(inputs)) {
   const Indices rows = index_range(0, own ? 1 : inputs_.X().rows);
   Origins origins = originals(rows);
@@ -49,6 +53,36 @@ Preparation::Preparation(const Context& context, Pipeline steps, bool own, Input
 
   LinearModel probe{Vector(width_, 0.0)};
   start_ = steps_.part(0, steps_.fold_into(probe));
+  // A smoother's edges repeat one polynomial. The fit cannot tell that from faint structure, since
+  // it does not know how large the spectra were before a derivative.
+  for (Region& region : regions_) {
+    const bool at_edge = region.first == 0 || region.last == width_;
+    if (at_edge && start_.size() < steps_.size() && !selected_ &&
+        region.last - region.first < most_components + kWidestEdges)
+      region.rank = rank_of(region, most_components);
+  }
+}
+
+LinearModel Preparation::on_start(LinearModel model) const {
+  for (Index i = steps_.size(); i > start_.size(); --i)
+    model = *fold(*steps_.steps()[i - 1], model);
+  return model;
+}
+
+Index Preparation::rank_of(Region region, Index most) const {
+  const VectorOps ops({});
+  std::vector<Vector> basis;
+  for (Index j = region.first; j < region.last && std::ssize(basis) < most; ++j) {
+    LinearModel channel{Vector(width_, 0.0)};
+    channel.coefficients[j] = 1;
+    Vector taps = on_start(std::move(channel)).coefficients;
+    const double size = length_of(taps);
+    for (int pass = 0; pass < 2; ++pass) {
+      for (const Vector& known : basis) ops.add(-ops.dot(known, taps), known, taps.data());
+    }
+    if (length_of(taps) > 1e-10 * size) basis.push_back(unit(std::move(taps)));
+  }
+  return std::ssize(basis);
 }
 
 OwnedInputs Preparation::training_set(const Context& context) const {
@@ -79,9 +113,7 @@ LinearModel Preparation::fold_back(const PlsFit& fit, Index components, Region r
   const Matrix coefficients = fit.coefficients(components);
   LinearModel model{Vector(width_, 0.0), fit.intercepts(coefficients)[response]};
   std::ranges::copy(coefficients.row(response), model.coefficients.begin() + region.first);
-  for (Index i = steps_.size(); i > start_.size(); --i)
-    model = *fold(*steps_.steps()[i - 1], model);
-  return model;
+  return on_start(std::move(model));
 }
 
 Vector axis_or_places(Span axis, Index channels) {

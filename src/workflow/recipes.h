@@ -12,7 +12,7 @@ class Preparation {
   /// The steps see `inputs`, which must outlive this. `axis` only places the regions. Any warning
   /// is given here and not again. The search's `own` steps give none, so one row fits them.
   Preparation(const Context& context, Pipeline steps, bool own, Inputs inputs, Span axis,
-              bool with_regions);
+              bool with_regions, Index most_components);
 
   const Pipeline& steps() const { return steps_; }
   const Inputs& inputs() const { return inputs_; }
@@ -40,6 +40,10 @@ class Preparation {
                         Index response = 0) const;
 
  private:
+  LinearModel on_start(LinearModel model) const;
+  /// Of the linear steps' map onto a region, counted no further than `most`.
+  Index rank_of(Region region, Index most) const;
+
   Pipeline steps_;
   bool own_;
   Inputs inputs_;

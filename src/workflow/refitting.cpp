@@ -67,6 +67,7 @@ std::vector<Matrix> Refitting::predict(const Context& context, const FoldPlan& p
   for (std::size_t r = 0; r < own.size(); ++r) {
     const MatrixView x = tested.view().column_range(own[r].first, own[r].last - own[r].first);
     out.push_back(prediction_curves(context, fits[r], x));
+    if (tested.cols() == width) regions[r].level_off(out.back(), settings_.components + 1);
   }
   return out;
 }

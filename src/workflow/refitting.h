@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
+
 #include "engine/pls_batch.h"
 #include "overtone/error.h"
 #include "overtone/pipeline.h"
@@ -10,6 +13,17 @@ namespace overtone {
 struct Region {
   Index first;
   Index last;
+  /// How many directions linear steps leave in it. Only rounding error lies along any other.
+  Index rank = std::numeric_limits<Index>::max();
+
+  /// Makes each curve of this length, from zero components up, keep its value at the rank.
+  void level_off(std::span<double> curves, Index length) const {
+    for (std::size_t start = 0; rank < length && start < curves.size(); start += length)
+      std::ranges::fill(curves.subspan(start + rank, length - rank), double{curves[start + rank]});
+  }
+  void level_off(Matrix& curves, Index length) const {
+    level_off(std::span(curves.data(), curves.size()), length);
+  }
 };
 
 /// Steps fitted to a split's training rows, and what they make of those and of its test rows.

@@ -6,10 +6,15 @@
 
 namespace overtone {
 
+/// A hash of each row, the same on every platform.
+Indices fingerprints(const Context& context, MatrixView x);
+
 /// Deals a calibration's samples into folds. The result does not depend on the order of the rows.
 class SampleFolds {
  public:
   SampleFolds(const Context& context, const Inputs& inputs);
+  /// Without `x`, rows that have one fingerprint count as copies.
+  SampleFolds(Units units, MatrixView responses, std::span<const Index> prints, MatrixView x = {});
 
   /// The groups, joined wherever they share a spectrum, since a copy would vouch for its original.
   /// They are left as given if joining them would make one too large to be held out.
@@ -18,6 +23,8 @@ class SampleFolds {
   Index copies() const { return copies_; }
   /// A copy and its original, if they were left in different units.
   std::optional<std::pair<Index, Index>> parted_copy() const { return parted_copy_; }
+  /// Sixteen hexadecimal digits that follow from the spectra and responses, in any row order.
+  std::string data_fingerprint() const;
   /// How many independent samples the responses are worth.
   double independent() const { return independent_; }
 
@@ -31,6 +38,7 @@ class SampleFolds {
  private:
   Units units_;
   Index copies_ = 0;
+  std::uint64_t data_print_ = 0;
   std::optional<std::pair<Index, Index>> parted_copy_;
   double independent_ = 0;
   Indices ranked_rows_;

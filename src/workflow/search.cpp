@@ -63,6 +63,7 @@ void describe_search(const Context& context, const SearchPlan& plan,
   summary.set("seed", static_cast<Index>(context.seed));
   summary.set("max_components", options.max_components);
   summary.set("preprocess", options.preprocess);
+  summary.set("fingerprint", plan.samples().data_fingerprint());
   summary.set("duplicates", plan.samples().copies());
   summary.set("fold_ids", plan.fold_ids()[0]);
   summary.set("recipes", describe_recipes(recipes, plan.plain_is_candidate()));

@@ -53,9 +53,13 @@ bool runs_side_by_side(const Context& context, MatrixView x) {
 
 OuterFolds::OuterFolds(const Context& context, const Inputs& inputs,
                        const CalibrationOptions& options, const char* work)
-    : samples(context, inputs), components(std::min(options.max_components, inputs.X().cols)) {
+    : OuterFolds(context, SampleFolds(context, inputs), inputs.X().cols, options, work) {}
+
+OuterFolds::OuterFolds(const Context& context, SampleFolds dealer, Index channels,
+                       const CalibrationOptions& options, const char* work)
+    : samples(std::move(dealer)), components(std::min(options.max_components, channels)) {
   const Units& units = samples.units();
-  const Index different = inputs.X().rows - samples.copies();
+  const Index different = std::ssize(units.of_row) - samples.copies();
   require(different >= kFewestSamples, work, " needs at least ", kFewestSamples,
           " different samples; got ", different);
   require(units.count() >= kFewestUnits, work, " needs at least ", kFewestUnits, " groups; got ",
@@ -90,7 +94,11 @@ bool OuterFolds::is_small() const {
 
 SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
                        const CalibrationOptions& options)
-    : folds_(context, inputs, options, "calibration"),
+    : SearchPlan(context, inputs, options, OuterFolds(context, inputs, options, "calibration")) {}
+
+SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
+                       const CalibrationOptions& options, OuterFolds folds)
+    : folds_(std::move(folds)),
       power_(options.strategy == "best" ? INFINITY : kBlendPower),
       linear_part_(options.linear_only        ? 1
                    : options.selector.empty() ? 0.4
@@ -142,11 +150,11 @@ void SearchPlan::list_preparations(const Context& context, const Inputs& inputs,
   const Span axis = inputs.wavelengths();
   const bool with_regions = !is_small();
   preparations_.emplace_back(context, Pipeline(), true, seen, axis,
-                             with_regions && plain_is_candidate_);
+                             with_regions && plain_is_candidate_, most_components());
   for (Index i = 0; i < std::ssize(lines); ++i) {
     if (lines[i].empty()) continue;
     preparations_.emplace_back(context, Pipeline::parse(lines[i]), i < own, i < own ? seen : inputs,
-                               axis, with_regions);
+                               axis, with_regions, most_components());
   }
 }
 
@@ -164,7 +172,7 @@ void SearchPlan::add_selecting(const Context& context, const Inputs& inputs,
     steps.add(parse_selector(selector));
     // The selector's warnings are given once.
     preparations_.emplace_back(selecting().empty() ? context : muted.context(), std::move(steps),
-                               false, seen, inputs.wavelengths(), false);
+                               false, seen, inputs.wavelengths(), false, most_components());
   }
 }
 
@@ -200,23 +208,32 @@ PlsProblem SearchPlan::problem(const Preparation& preparation, MatrixView x,
           .expected_problems = std::ssize(preparations_) * std::ssize(folds_.ids)};
 }
 
-std::pair<Domain, Distances> SearchPlan::domain(const Context& context, Index components) const {
-  const Inputs& inputs = preparations_[0].inputs();
-  std::vector<Split> splits(code_count(folds_.ids[0]) + 1);
+std::vector<LatentSpace> SearchPlan::spaces(const Context& context, const Inputs& inputs,
+                                            const Indices& fold_ids, Index components) const {
+  std::vector<Split> splits(code_count(fold_ids) + 1);
   for (Index fold = 0; fold + 1 < std::ssize(splits); ++fold) splits[fold].held_out = {fold};
   const std::vector<PlsFit> models =
       fit_pls(context, {.x = inputs.X(),
                         .y = inputs.y(),
-                        .plan = FoldPlan::from_ids(folds_.ids[0], std::move(splits)),
+                        .sample_weight = inputs.sample_weight(),
+                        .plan = FoldPlan::from_ids(fold_ids, std::move(splits)),
                         .components = folds_.components,
                         .responses = inputs.y().cols,
                         .tolerance = kSearchTolerance});
-  const Index count = std::max<Index>(components, 3);
+  std::vector<LatentSpace> out;
+  out.reserve(models.size());
+  for (const PlsFit& fit : models)
+    out.push_back(LatentSpace::of(fit, std::max<Index>(components, 3)));
+  return out;
+}
+
+std::pair<Domain, Distances> SearchPlan::domain(const Context& context, Index components) const {
+  const Inputs& inputs = preparations_[0].inputs();
+  const std::vector<LatentSpace> all = spaces(context, inputs, folds_.ids[0], components);
   const Distances held_out =
       pooled_distances(context, inputs.X(), FoldPlan::from_ids(folds_.ids[0]),
-                       [&](Index fold) { return LatentSpace::of(models[fold], count); });
-  return {Domain(LatentSpace::of(models.back(), count), held_out, folds_.samples.units()),
-          held_out};
+                       [&](Index fold) { return all[fold]; });
+  return {Domain(all.back(), held_out, folds_.samples.units()), held_out};
 }
 
 }  // namespace overtone

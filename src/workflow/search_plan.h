@@ -24,6 +24,8 @@ bool runs_side_by_side(const Context& context, MatrixView x);
 struct OuterFolds {
   OuterFolds(const Context& context, const Inputs& inputs, const CalibrationOptions& options,
              const char* work);
+  OuterFolds(const Context& context, SampleFolds dealer, Index channels,
+             const CalibrationOptions& options, const char* work);
   /// Too small for a firm estimate of the error. The last note then says so.
   bool is_small() const;
 
@@ -40,6 +42,9 @@ class SearchPlan {
  public:
   /// `inputs` must outlive this.
   SearchPlan(const Context& context, const Inputs& inputs, const CalibrationOptions& options);
+  /// For folds that were dealt without the spectra, of which `inputs` need hold only one.
+  SearchPlan(const Context& context, const Inputs& inputs, const CalibrationOptions& options,
+             OuterFolds folds);
   SearchPlan(const SearchPlan&) = delete;
   SearchPlan& operator=(const SearchPlan&) = delete;
 
@@ -73,6 +78,9 @@ class SearchPlan {
   /// The domain of plain PLS, and each sample's distances when its fold of the first repeat is held
   /// out. It is judged on raw spectra, because preprocessing hides the very faults it should catch.
   std::pair<Domain, Distances> domain(const Context& context, Index components) const;
+  /// The spaces behind that: without each fold in turn, and last of all the rows.
+  std::vector<LatentSpace> spaces(const Context& context, const Inputs& inputs,
+                                  const Indices& fold_ids, Index components) const;
 
  private:
   /// Adds to `seen` the axis, if those lines should have it.

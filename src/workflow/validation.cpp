@@ -10,6 +10,7 @@
 #include "engine/pls_checks.h"
 #include "engine/rows.h"
 #include "overtone/error.h"
+#include "workflow/condensed_validation.h"
 #include "workflow/refitting.h"
 #include "workflow/replicates.h"
 
@@ -81,8 +82,15 @@ Index predict_fold_by_fold(const Context& context, const Inputs& inputs, const P
   return found;
 }
 
-/// Returns whether any count clearly beats the mean.
-bool pool_errors(const PlsProblem& problem, const Units& units, CrossValidation& result) {
+void warn_of_rank(const Context& context, Index found, Index asked) {
+  if (found >= asked) return;
+  context.warn(text("a fold supports only ", found, " of the ", asked,
+                    " components; beyond that, its predictions repeat"));
+}
+
+/// It warns if no count clearly beats the mean.
+void pool_errors(const Context& context, const PlsProblem& problem, double independent,
+                 CrossValidation& result) {
   const Index length = problem.curve_length();
   result.rmse = Matrix(problem.responses, length);
   double total = 0;
@@ -103,8 +111,8 @@ bool pool_errors(const PlsProblem& problem, const Units& units, CrossValidation&
     entry = std::sqrt(entry / total);
   }
   result.best_components = argmin(squares);
-  return beats_chance(squares[result.best_components], squares[0],
-                      units.independent_count(column_of(problem.y, 0)));
+  if (!beats_chance(squares[result.best_components], squares[0], independent))
+    context.warn("no number of components predicts clearly better than the mean");
 }
 
 }  // namespace
@@ -163,15 +171,21 @@ CrossValidation cross_validate(const Context& context, const Inputs& inputs,
     check_finite(context, after.x, "X, after the steps,");
     found = predict_together(context, after, result.predictions);
   }
-  if (found < max_components) {
-    context.warn(text("a fold supports only ", found, " of the ", max_components,
-                      " components; beyond that, its predictions repeat"));
-  }
+  warn_of_rank(context, found, max_components);
   const auto replicates = find_replicates(context, inputs, {problem.plan.fold_of_row(), "fold(s)"});
   if (replicates) context.warn(*replicates);
-  if (!pool_errors(problem, Units(inputs), result)) {
-    context.warn("no number of components predicts clearly better than the mean");
-  }
+  pool_errors(context, problem, Units(inputs).independent_count(column_of(inputs.y(), 0)), result);
+  return result;
+}
+
+CrossValidation cross_validate_condensed(const Context& context, const Inputs& inputs,
+                                         std::span<const Index> fold_ids, Index max_components,
+                                         bool scale, double independent) {
+  check_request(context, inputs, max_components);
+  const PlsProblem problem = posed(inputs, FoldPlan::from_ids(fold_ids), max_components, scale);
+  CrossValidation result{.predictions = Matrix::unset(problem.x.rows, problem.errors_per_part())};
+  warn_of_rank(context, predict_together(context, problem, result.predictions), max_components);
+  pool_errors(context, problem, independent, result);
   return result;
 }
 

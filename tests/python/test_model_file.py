@@ -1,6 +1,7 @@
 import io
 import json
 import pickle
+import signal
 import struct
 import subprocess
 import sys
@@ -155,7 +156,7 @@ def test_unknown_entries_are_ignored(path, model, meat, tmp_path):
 def test_missing_entry_is_named(path, tmp_path):
     content = core.read_model(path)["content"]
     for part in content, content["summary"], content["domain"]:
-        for key in list(part):
+        for key in sorted(set(part) - {"fingerprint"}):
             kept = part.pop(key)
             core.write_model(tmp_path / "partial.ovt", "calibration", content)
             with pytest.raises(ValueError, match=key):
@@ -182,3 +183,38 @@ def test_full_disk_keeps_the_old_file(path, tmp_path):
     run = subprocess.run([sys.executable, "-c", script, path], cwd=tmp_path, capture_output=True)
     assert b"OSError: cannot write m.ovt" in run.stderr
     assert {entry.name: entry.read_text() for entry in tmp_path.iterdir()} == {"m.ovt": "old"}
+
+
+def test_a_file_cut_at_any_length_is_refused(tmp_path):
+    content = (STORED / "pp_msc-1.ovt").read_bytes()
+    for length in range(len(content)):
+        (tmp_path / "cut.ovt").write_bytes(content[:length])
+        with pytest.raises(ValueError, match=r"cut short|not an overtone model"):
+            ot.load(tmp_path / "cut.ovt")
+
+
+@pytest.mark.parametrize("written", [0, 1000, 100_000])
+def test_a_kill_during_a_save_keeps_the_old_file(path, tmp_path, written):
+    """The system kills the process as its file passes a size."""
+    (tmp_path / "m.ovt").write_text("old")
+    script = (
+        "import sys, signal, resource, overtone as ot; model = ot.load(sys.argv[1]);"
+        "signal.signal(signal.SIGXFSZ, signal.SIG_DFL);"
+        "resource.setrlimit(resource.RLIMIT_CORE, (0, 0));"
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({written}, {written})); model.save('m.ovt')"
+    )
+    run = subprocess.run([sys.executable, "-B", "-c", script, path], cwd=tmp_path)
+    assert (run.returncode, (tmp_path / "m.ovt").read_text()) == (-signal.SIGXFSZ, "old")
+
+
+def test_the_fingerprint_follows_the_data_alone(model, meat):
+    X, y = meat[:2]
+    changed = X.copy()
+    changed[100, 50] += 1e-9
+
+    def fingerprint(X, y):
+        return ot.calibrate(X, y, random_state=5, linear_only=True, preprocess="snv").fingerprint
+
+    assert fingerprint(np.asfortranarray(X), y) == model.fingerprint
+    assert len({model.fingerprint, fingerprint(changed, y), fingerprint(X, y + 1)}) == 3
+    assert ot.load(STORED / "calibration-2.ovt").fingerprint is None

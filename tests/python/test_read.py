@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from overtone.io import ReadError, _delimited, _layout, _records, read
+from overtone.io import ReadError, _blocks, _in_rows, _layout, read
 
 CLEAN = """\
 id,set,fat,850,852,854,856
@@ -158,8 +158,8 @@ def test_a_broken_file_is_refused_with_its_cause(tmp_path, content, cause):
     [
         ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "is truncated"),
         ("a.csv.gz", CLEAN.encode(), "not valid gzip"),
-        ("a.XLSX", b"PK\x03\x04", "spreadsheet files"),
-        ("a.jdx", b"##TITLE=a", "JCAMP-DX files"),
+        ("a.XLSX", b"PK\x03\x04", "not a workbook"),
+        ("a.jdx", b"##TITLE=a", "no ##END="),
     ],
     ids=["truncated", "not gzip", "excel", "jcamp"],
 )
@@ -193,12 +193,12 @@ def test_a_missing_file_is_an_os_error(tmp_path):
 @pytest.mark.parametrize(
     ("module", "limit", "value"),
     [
-        (_records, "MAX_CHARACTERS", 500),
-        (_records, "MAX_LINE_LENGTH", 30),
-        (_records, "MAX_LINES", 50),
+        (_blocks, "MAX_CHARACTERS", 500),
+        (_blocks, "MAX_LINE_LENGTH", 30),
+        (_blocks, "MAX_LINES", 50),
         (_layout, "MAX_COLUMNS", 6),
-        (_delimited, "MAX_VALUES", 100),
-        (_delimited, "MAX_TABLE_CELLS", 100),
+        (_in_rows, "MAX_VALUES", 100),
+        (_in_rows, "MAX_TABLE_CELLS", 100),
     ],
 )
 def test_limits(tmp_path, monkeypatch, module, limit, value):
@@ -280,8 +280,3 @@ def test_public_data_sets_agree_with_pandas(data_dir, name, rows, axis):
     spectra = cells[:, -data.X.shape[1] :]
     assert data.X.tolist() == [[float(c.replace(",", ".")) for c in row] for row in spectra]
     assert data.ids == [cell.strip() for cell in cells[:, 0]]
-
-
-def test_public_spectra_in_columns_are_refused(data_dir):
-    with pytest.raises(ReadError, match="spectra in columns"):
-        read(data_dir / "formats/text/FTIR_Spectra_instant_coffee.csv", drop_incomplete=True)

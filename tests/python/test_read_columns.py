@@ -112,9 +112,13 @@ def test_a_mistyped_end_header_is_noted(load):
 
 
 @pytest.mark.parametrize("header", ["Wavelength,101,102,103", ",1,2,3", ",101,102,103", "nm,a,b,c"])
-def test_spectra_in_columns_are_refused(load, header):
-    with pytest.raises(ReadError, match="spectra in columns"):
-        load(header + "".join(f"\n{1100 + 2 * i},0.1,0.3,0.2" for i in range(12)))
+def test_spectra_in_columns_are_not_taken_for_rows(load, header):
+    text = header + "".join(f"\n{1100 + 2 * i},0.1,0.3,0.2" for i in range(12))
+    if header == ",101,102,103" or header == ",1,2,3":
+        with pytest.raises(ReadError, match="layout="):
+            load(text)
+    data = load(text, layout="columns" if header[0] == "," else None)
+    assert (data.X[:, 0].tolist(), data.ids) == ([0.1, 0.3, 0.2], header.split(",")[1:])
 
 
 def test_wavelengths_below_channel_numbers_are_not_a_spectrum(load):

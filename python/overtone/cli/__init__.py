@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NoReturn
 
 from .._call import trace
@@ -13,13 +14,17 @@ from .._runtime import set_gpu_min_work
 from . import (
     _bandmath,
     _calibrate,
+    _convert,
     _demo,
+    _export,
+    _inspect,
     _listings,
     _live,
     _predict,
     _preprocess,
     _select,
     _transfer,
+    _validate,
 )
 from ._console import cause, remark
 from ._trace import explanation
@@ -49,21 +54,21 @@ def _parser() -> argparse.ArgumentParser:
         # An abbreviation that works today would break when a later option shares its start.
         return commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
 
-    on_spectra = (_demo, _calibrate, _predict, _select, _transfer, _preprocess, _bandmath)
-    for module in (*on_spectra, _listings, _live):
+    on_models = _demo, _calibrate, _predict, _validate, _transfer, _export
+    on_spectra = _inspect, _convert, _preprocess, _select, _bandmath
+    for module in (*on_models, *on_spectra, _listings, _live):
         module.register(add_command)
     return parser
 
 
-def _run(args: argparse.Namespace) -> None:
+def _run(args: argparse.Namespace) -> int | None:
     set_gpu_min_work(getattr(args, "gpu_min_work", None))
-    if not getattr(args, "explain", False):
-        args.run(args)
-        return
-    with trace() as calls:
-        args.run(args)
-    for line in explanation(calls):
+    explain = getattr(args, "explain", False)
+    with trace() if explain else nullcontext([]) as calls:
+        status: int | None = args.run(args)
+    for line in explanation(calls) if explain else ():
         remark(line)
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -78,7 +83,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         args = _parser().parse_args(words or ["--help"])
         args.command = ["overtone", *words]
-        _run(args)
+        return _run(args) or 0
     except KeyboardInterrupt:
         # A terminal's last line holds the progress and the echoed ^C.
         print(end="\n" * os.isatty(2), file=sys.stderr)
@@ -87,4 +92,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, OSError, RuntimeError, MemoryError) as error:
         remark(f"overtone: {cause(error)}")
         return PIPE_CLOSED if isinstance(error, BrokenPipeError) else FAILED
-    return 0

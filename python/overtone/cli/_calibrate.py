@@ -7,7 +7,15 @@ import overtone as ot
 
 from .._lines import alternatives, selector_line
 from ._job import run_job
-from ._options import AddCommand, add_outer_loop, add_outputs, add_reading, add_running, add_signal
+from ._options import (
+    AddCommand,
+    add_outer_loop,
+    add_outputs,
+    add_reading,
+    add_running,
+    add_signal,
+    add_spectra,
+)
 from ._samples import Samples, holds_classes, read_table, samples_of
 
 
@@ -15,7 +23,7 @@ def register(add_command: AddCommand) -> None:
     parser = add_command("calibrate", "find and validate a model, and write it with a report")
     parser.set_defaults(run=_run)
     add = parser.add_argument
-    add("file", metavar="FILE", help="a table with one spectrum per row")
+    add_spectra(parser)
     add(
         "--target",
         metavar="COLUMN",
@@ -25,6 +33,8 @@ def register(add_command: AddCommand) -> None:
     )
     add("--classes", action="store_true", help="take the target's numbers as labels of classes")
     add("--test", metavar="FILE", help="other samples with the same target, to test the model on")
+    add("--test-part", metavar="NAME", help="its sheet, variable or block (default: as --part)")
+    add("--test-references", metavar="FILE", help="a table that is joined to it by sample name")
     add("--group", metavar="COLUMN", help="rows with one label, such as replicates, stay together")
     add_signal(parser, "what the spectra hold, such as absorbance")
     add("--resample", action="store_true", help="interpolate test spectra that have another axis")
@@ -52,13 +62,15 @@ def register(add_command: AddCommand) -> None:
     )
     add_outer_loop(add)
     add_running(parser)
-    add_reading(parser)
+    add_reading(parser, references=True)
 
 
 def _run(args: argparse.Namespace) -> None:
+    if args.test is None and (args.test_part or args.test_references):
+        raise ValueError("--test-part and --test-references need --test")
     lines = alternatives(args.preprocess)
     selector = None if args.selector is None else selector_line(args.selector)
-    data = read_table(args.file, args)
+    data = read_table(args.file, args, references=args.references)
     groups = None if args.group is None else data.labels(args.group)
     own = [
         samples_of(data, name, groups, classes=args.classes or holds_classes(data, name))
@@ -70,7 +82,9 @@ def _run(args: argparse.Namespace) -> None:
         raise ValueError(f"--selector needs numbers for a target, but {labelled[0]} holds classes")
     tests: list[Samples | None] = [None] * len(own)
     if args.test is not None:
-        data, groups = read_table(args.test, args), None
+        joined = args.test_references or ("" if args.references else None)
+        data = read_table(args.test, args, part=args.test_part, references=joined)
+        groups = None
         if args.group is not None:
             # A test set needs no groups; any that it has are compared with the calibration's.
             with suppress(ot.ReadError):

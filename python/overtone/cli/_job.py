@@ -104,7 +104,7 @@ def run_job(
     **search: Any,
 ) -> None:
     """Each target has its samples and its test set. `search` goes to `overtone.calibrate`."""
-    inputs = [samples.path for samples in targets[0] if samples]
+    inputs = [path for samples in targets[0] if samples for path in samples.files]
     name = "_".join(own.target for own, _ in targets)
     model_path, report_path = plan_outputs(Path(args.out), name, inputs)
     ot.set_num_threads(args.threads)

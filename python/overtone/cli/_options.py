@@ -29,6 +29,20 @@ def not_negative(text: str) -> float:
     raise argparse.ArgumentTypeError(f"must be a number of at least 0; got {text!r}")
 
 
+def fraction(text: str) -> float:
+    try:
+        if 0 < float(text) < 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be between 0 and 1, such as 0.95; got {text!r}")
+
+
+def add_spectra(parser: argparse.ArgumentParser, more: str = "") -> None:
+    words = f"spectra: a table, a workbook, an instrument's file or a folder of them{more}"
+    parser.add_argument("file", metavar="FILE", help=words)
+
+
 def add_signal(parser: argparse.ArgumentParser, words: str) -> None:
     parser.add_argument("--signal", metavar="NAME", type=printable, help=words)
 
@@ -83,11 +97,16 @@ def add_running(parser: argparse.ArgumentParser) -> None:
     add("--explain", action="store_true", help="list each choice of device, on standard error")
 
 
-def add_reading(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading tables").add_argument
-    add("--separator", metavar="MARK", help="',', ';' or 'tab' (default: from the file)")
+def add_reading(parser: argparse.ArgumentParser, *, references: bool = False) -> None:
+    add = parser.add_argument_group("reading files").add_argument
+    add("--separator", metavar="MARK", help="',', ';', 'tab' or 'space' (default: from the file)")
     add("--decimal", metavar="MARK", help="'.' or ',' (default: from the file)")
     add("--encoding", metavar="NAME", default="utf-8-sig", help="such as cp1252 (default: UTF-8)")
     add("--id-column", metavar="COLUMN", help="the column that names the samples")
     add("--channels", metavar="FIRST:LAST", help="headers of the first and last spectral columns")
     add("--drop-incomplete", action="store_true", help="leave out spectra with a missing cell")
+    add("--layout", choices=["rows", "columns"], help="how spectra lie (default: from the file)")
+    add("--part", metavar="NAME", help="the sheet, variable or block, where a file has several")
+    if references:
+        add("--references", metavar="FILE", help="a second table, joined by sample name")
+        add("--references-part", metavar="NAME", help="its sheet or variable, or one of FILE's")

@@ -6,23 +6,13 @@ from typing import Any
 import overtone as ot
 
 from .._arrays import Flags
-from .._model import Model
-from ..report._wording import counted
-from ._console import in_flags, remark, write
+from ._console import remark, write
 from ._csv import cell
 from ._cubes import OPTIONS, add_cube_options
-from ._options import AddCommand, add_reading, add_signal, add_threads
+from ._models import load_finished
+from ._options import AddCommand, add_reading, add_signal, add_spectra, add_threads, fraction
 from ._predict_cube import predict_cube
-from ._samples import blaming, read_table
-
-
-def _level(text: str) -> float:
-    try:
-        if 0 < float(text) < 1:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"must be between 0 and 1, such as 0.95; got {text!r}")
+from ._samples import blaming, read_table, remark_on_reading
 
 
 def register(add_command: AddCommand) -> None:
@@ -30,8 +20,8 @@ def register(add_command: AddCommand) -> None:
     parser.set_defaults(run=_run)
     add = parser.add_argument
     add("model", metavar="MODEL", help="a model file that 'overtone calibrate' or 'transfer' wrote")
-    add("file", metavar="FILE", help="a table with one spectrum per row, or an ENVI .hdr")
-    add("--level", type=_level, default=0.95, help="of the intervals and flags (default: 0.95)")
+    add_spectra(parser, "; or an ENVI cube's .hdr")
+    add("--level", type=fraction, default=0.95, help="of the intervals and flags (default: 0.95)")
     add("--resample", action="store_true", help="interpolate spectra that have another axis")
     add_signal(parser, "what the spectra hold; refused if not the model's")
     add_threads(add)
@@ -56,12 +46,7 @@ def _columns(result: Any) -> tuple[dict[str, list[Any]], Flags]:
 
 
 def _run(args: argparse.Namespace) -> None:
-    loaded = ot.load(args.model)
-    if not isinstance(loaded, Model | ot.Calibrations):
-        raise ValueError(
-            f"{args.model} holds a fitted {type(loaded).__name__}, not a calibration, so it has no "
-            "intervals or domain; use it in Python with overtone.load"
-        )
+    loaded = load_finished(args.model)
     several = isinstance(loaded, ot.Calibrations)
     models: Any = loaded if several else {"": loaded}
     ot.set_num_threads(args.threads)
@@ -90,7 +75,6 @@ def _run(args: argparse.Namespace) -> None:
         )
     write([",".join(header for header, _ in table)])
     write(",".join(map(str, row)) for row in zip(*(cells for _, cells in table), strict=True))
-    count = counted(len(data.ids), "spectrum", "spectra")
-    remark(f"Read {count} of {data.path.name}: {data.describe_axis()}")
-    for line in [*(f"Note: {in_flags(note)}" for note in data.notes), *remarks]:
+    remark_on_reading(data)
+    for line in remarks:
         remark(line)

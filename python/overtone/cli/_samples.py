@@ -18,11 +18,12 @@ import overtone as ot
 from .._arrays import Flags, Floats
 from .._targets import holds_labels, present
 from ..report._wording import counted
-from ._console import in_flags
+from ._console import in_flags, remark
 
 if TYPE_CHECKING:
     from ..io import Dataset
 
+_FEWEST_VALUES = 5
 _POSITION = re.compile(r"sample (\d+), column \d+ \(counting from 0\)")
 
 
@@ -34,12 +35,15 @@ class Samples:
     wavelengths: Floats | None
     channel_names: list[str]
     axis_unit: str | None
+    signal: str | None
     ids: list[str]
-    lines: list[int]
+    rows: list[int]
+    lines: list[int] | None
     target: str
     y: NDArray[Any]
     groups: list[str] | None
     path: Path
+    files: list[Path]  # that one, and any that was joined to it
     axis: str
     without_target: int
     notes: list[str]
@@ -51,6 +55,9 @@ class Samples:
     @property
     def description(self) -> str:
         return f"{counted(len(self.ids), 'sample')} of {self.path.name}: {self.axis}"
+
+    def line(self, row: int) -> int | None:
+        return self.lines[row] if self.lines else None
 
     def source(self, checksums: Mapping[Path, str]) -> dict[str, Any]:
         """Where they came from, for a JSON document."""
@@ -77,7 +84,10 @@ def checksums_of(paths: Sequence[Path]) -> dict[Path, str]:
     return {path: _sha256(path) for path in dict.fromkeys(paths) if path.is_file()}
 
 
-def read_table(path: str, args: argparse.Namespace) -> "Dataset":
+def read_table(
+    path: str, args: argparse.Namespace, *, part: str | None = None, references: str | None = None
+) -> "Dataset":
+    """`part` takes the place of --part. An empty `references` leaves out --references-part too."""
     return ot.read(
         path,
         separator=args.separator,
@@ -86,7 +96,18 @@ def read_table(path: str, args: argparse.Namespace) -> "Dataset":
         id_column=args.id_column,
         channels=args.channels,
         drop_incomplete=args.drop_incomplete,
+        layout=args.layout,
+        part=part or args.part,
+        references=references or None,
+        references_part=None if references == "" else getattr(args, "references_part", None),
     )
+
+
+def remark_on_reading(data: "Dataset", notes: Sequence[str] | None = None) -> None:
+    count = counted(len(data.ids), "spectrum", "spectra")
+    remark(f"Read {count} of {data.path.name}: {data.describe_axis()}")
+    for note in data.notes if notes is None else notes:
+        remark(f"Note: {in_flags(note)}")
 
 
 def holds_classes(data: "Dataset", target: str) -> bool:
@@ -107,6 +128,16 @@ def _classes(data: "Dataset", target: str) -> NDArray[Any]:
     return np.array(["" if label.casefold() in marks else label for label in labels])
 
 
+def _on_zeros(y: Floats, target: str) -> list[str]:
+    others = y[y != 0]
+    if len(others) == len(y) or len(set(others)) < _FEWEST_VALUES or others.min() <= np.ptp(others):
+        return []
+    return [
+        f"{target} is exactly 0 in {counted(len(y) - len(others), 'row')}, far from its other "
+        "values. If that means missing, leave those cells empty."
+    ]
+
+
 def samples_of(
     data: "Dataset",
     target: str,
@@ -125,17 +156,22 @@ def samples_of(
     notes = [in_flags(note) for note in data.notes]
     if missing := int(wanted.sum() - keep.sum()):
         notes.append(f"Left out {missing} of {wanted.sum()} rows that have no value for {target}.")
+    if not classes:
+        notes += _on_zeros(y[keep], target)
     return Samples(
         X=data.X if keep.all() else data.X[keep],
         wavelengths=data.wavelengths,
         channel_names=data.channel_names,
         axis_unit=data.axis_unit,
         ids=list(compress(data.ids, keep)),
-        lines=list(compress(data._lines, keep)),
+        signal=data.signal,
+        rows=np.flatnonzero(keep).tolist(),
+        lines=data._lines and list(compress(data._lines, keep)),
         target=target,
         y=y[keep],
         groups=None if groups is None else list(compress(groups, keep)),
         path=data.path,
+        files=list(dict.fromkeys([data.path, *(own.path for own in data._origins.values())])),
         axis=data.describe_axis(),
         without_target=missing,
         notes=notes,

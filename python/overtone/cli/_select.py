@@ -20,7 +20,7 @@ from ..report._staging import staged
 from ..report._wording import number, some_of
 from ._console import aligned, say, write_json
 from ._csv import cell
-from ._options import AddCommand, add_outer_loop, add_outputs, add_reading, add_running
+from ._options import AddCommand, add_outer_loop, add_outputs, add_reading, add_running, add_spectra
 from ._outputs import plan_outputs
 from ._samples import Samples, blaming, checksums_of, holds_classes, read_table, samples_of
 from ._summary import opening
@@ -33,7 +33,7 @@ def register(add_command: AddCommand) -> None:
     parser = add_command("select", "select wavelengths, and test that against the full spectrum")
     parser.set_defaults(run=_run)
     add = parser.add_argument
-    add("file", metavar="FILE", help="a table with one spectrum per row")
+    add_spectra(parser)
     add("--target", metavar="COLUMN", required=True, action="append", help="the values to predict")
     add(
         "--method",
@@ -55,7 +55,7 @@ def register(add_command: AddCommand) -> None:
     )
     add_outer_loop(add)
     add_running(parser)
-    add_reading(parser)
+    add_reading(parser, references=True)
 
 
 def _headers(own: Samples, selection: ot.Selection) -> list[str]:
@@ -117,15 +117,15 @@ def _run(args: argparse.Namespace) -> None:
         if len(values) > 1:
             raise ValueError(f"select takes one {flag}; got {', '.join(values)}")
     methods, steps = method_lines(args.method), line_of(args.preprocess)
-    data = read_table(args.file, args)
+    data = read_table(args.file, args, references=args.references)
     if holds_classes(data, args.target[0]):
         raise ValueError(
             f"{data.path}: selection needs numbers, but {args.target[0]} holds classes"
         )
     own = samples_of(data, args.target[0], None if args.group is None else data.labels(args.group))
     endings = "-selection.csv", "-selection.html"
-    table_path, report_path = plan_outputs(Path(args.out), own.target, [own.path], endings)
-    checksums = checksums_of([own.path])
+    table_path, report_path = plan_outputs(Path(args.out), own.target, own.files, endings)
+    checksums = checksums_of(own.files)
     ot.set_num_threads(args.threads)
 
     if not args.json:
@@ -148,7 +148,8 @@ def _run(args: argparse.Namespace) -> None:
             progress=True,
         )
     samples = [
-        f"sample {name} (line {line})" for name, line in zip(own.ids, own.lines, strict=True)
+        f"sample {name}" + (f" (line {own.line(row)})" if own.lines else "")
+        for row, name in enumerate(own.ids)
     ]
 
     table_path.parent.mkdir(parents=True, exist_ok=True)

@@ -105,11 +105,11 @@ def document(
         "test": test.source(checksums) | tested if test else None,
         "warnings": found.warnings,
         "suspects": [
-            {"id": entry.id, "line": own.lines[entry.row], "reason": entry.reason}
+            {"id": entry.id, "line": own.line(entry.row), "reason": entry.reason}
             for entry in model.suspects
         ],
         "preprocess": model.preprocess,
-        "left_out": [{"id": model.ids[row], "line": own.lines[row]} for row in model.left_out],
+        "left_out": [{"id": model.ids[row], "line": own.line(row)} for row in model.left_out],
         "strategy": model.strategy,
         "folds": found.folds,
         "max_components": model.max_components,

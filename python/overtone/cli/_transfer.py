@@ -28,6 +28,7 @@ def register(add_command: AddCommand) -> None:
     add("primary", metavar="PRIMARY", help="some samples, measured on the model's instrument")
     add("secondary", metavar="SECONDARY", help="the same samples, by id, on the second instrument")
     add("--out", metavar="FILE", help="the new model (default: MODEL's name with '-transferred')")
+    add("--secondary-part", metavar="NAME", help="its sheet or variable (default: as --part)")
     add("--group", metavar="COLUMN", help="in PRIMARY; rows with one label stay together")
     add("--seed", type=whole(0), default=0, metavar="N", help="for dealing the folds (default: 0)")
     add_signal(parser, "what the spectra hold; refused if not the model's")
@@ -104,7 +105,8 @@ def _run(args: argparse.Namespace) -> None:
     source = Path(args.model)
     out = Path(args.out) if args.out else source.with_name(f"{source.stem}-transferred.ovt")
     check_writable([out], [source, Path(args.primary), Path(args.secondary)])
-    first, second = read_table(args.primary, args), read_table(args.secondary, args)
+    first = read_table(args.primary, args)
+    second = read_table(args.secondary, args, part=args.secondary_part)
     rows, partners, notes = _pairs(first, second)
     labels = None if args.group is None else first.labels(args.group)
     ids = [first.ids[row] for row in rows]

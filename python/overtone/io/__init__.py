@@ -1,7 +1,7 @@
 """Reading spectra and their reference values from files."""
 
 from ._dataset import Dataset
-from ._delimited import read
 from ._errors import ReadError
+from ._read import read
 
 __all__ = ["Dataset", "ReadError", "read"]

@@ -12,6 +12,10 @@ from ._cells import DIGITS, find_column, number
 from ._errors import ReadError, listing, option, quote
 
 SETTLE = f"name the spectral columns as FIRST:LAST with {option('channels')}"
+IN_COLUMNS = f"give 'columns' as {option('layout')}"
+AXIS_NAME = re.compile(
+    r"wave[ ._]?(length|number)|raman.?shift|lambda|\b(nm|cm.?-1|wl)\b", re.IGNORECASE
+)
 
 _UNITS = {
     "nm": "nm",
@@ -58,6 +62,12 @@ def _parse(column: int, name: str) -> _Header | None:
         return None
     units = (u for u, form in _UNITS.items() if re.fullmatch(form, match[3], re.IGNORECASE))
     return _Header(column, value, (match[1] or "").lower(), next(units) if match[3] else None)
+
+
+def position(cell: str) -> float | None:
+    """The place on an axis that a cell such as "1100", "1100 nm" or "X1100" spells."""
+    header = _parse(0, cell)
+    return header.value if header and header.prefix in ("", "x") else None
 
 
 def is_monotonic(values: NDArray[np.float64]) -> bool:
@@ -121,7 +131,7 @@ def find_axis(names: Sequence[str], id_column: int | None, notes: list[str]) -> 
     if len(headers) < 2:
         raise ReadError(
             f"the header ({listing(names, 6)}) has no run of wavelengths. If each row is a "
-            f"spectrum, {SETTLE}; spectra in columns and single-spectrum exports are not read yet"
+            f"spectrum, {SETTLE}; if each column is, {IN_COLUMNS}"
         )
 
     strays = [h for other in runs if other is not run for h in other]

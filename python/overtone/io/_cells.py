@@ -4,6 +4,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ._errors import ReadError, listing, quote
 
@@ -29,6 +33,17 @@ def number(cell: str) -> float | None:
         return None
     value = float(cell.replace(",", "."))
     return value if math.isfinite(value) else None
+
+
+def numbers(text: str, separator: str, decimal: str) -> NDArray[np.float64]:
+    """The values of joined cells, not finite wherever a cell is unreadable."""
+    other = OTHER_MARK[decimal]
+    if other not in text and text.strip():
+        # NumPy's parser rounds correctly, which the default one in pandas does not.
+        with suppress(ValueError):
+            return np.loadtxt([text.replace(",", ".")], delimiter=separator, comments=None, ndmin=1)
+    values = [None if other in cell else number(cell.strip()) for cell in text.split(separator)]
+    return np.array(values, dtype=np.float64)
 
 
 def reference_value(cell: str, decimal: str) -> float | None:

@@ -1,9 +1,10 @@
 """Spectra with their axis, ids and reference columns."""
 
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,15 @@ from numpy.typing import NDArray
 
 from ._axis import even_step
 from ._cells import SENTINELS, find_column, reference_value, why_unreadable
-from ._errors import ReadError, place, quote
+from ._errors import ReadError, naming, place, quote
+
+
+class Origin(NamedTuple):
+    """Where a column was typed, so that errors can point there."""
+
+    path: Path
+    lines: Sequence[int | None] | None
+    decimal: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,7 +32,7 @@ class Dataset:
     X : ndarray of shape (n, p)
         The spectra, as C-contiguous float64.
     wavelengths : ndarray of shape (p,) or None
-        The axis in file order. None if the channel headers are not numbers.
+        The axis in file order. None if the file has none, or its headers are not numbers.
     channel_names : list of str
         The channel headers as typed.
     axis_unit : str or None
@@ -33,9 +42,17 @@ class Dataset:
     ids : list of str
         The ids as typed, or row numbers from 1 if there is no id column.
     path : Path
-        The file that was read.
+        The file or folder that was read.
     notes : list of str
         Sentences that say what was assumed or left out.
+    format, layout : str, str or None
+        Such as "text" or "OPUS"; and "rows" or "columns" for a table.
+    signal : str or None
+        What the values are, such as "absorbance", if the file says.
+    part, parts : str or None, list of str
+        The sheet, variable or block that was read, and all that the file offers.
+    unmatched : dict of lists
+        After a join, the names that only the "spectra" or only the "references" have.
     """
 
     X: NDArray[np.float64]
@@ -46,10 +63,15 @@ class Dataset:
     ids: list[str]
     path: Path
     notes: list[str]
-    # The cells as typed and the line of each row, so that errors can point into the file.
-    _cells: dict[str, list[str]]
-    _lines: list[int]
-    _decimal: str
+    _cells: dict[str, list[str]]  # as typed
+    _origins: dict[str, Origin]
+    _lines: list[int] | None  # of each spectrum, if it is a row of text
+    format: str = "text"
+    layout: str | None = None
+    signal: str | None = None
+    part: str | None = None
+    parts: list[str] = field(default_factory=list)
+    unmatched: dict[str, list[str]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.path.name!r}: {len(self.X)} spectra; {self.describe_axis()}>"
@@ -75,11 +97,11 @@ class Dataset:
         `ReadError`. The name is matched exactly, else ignoring case and padding.
         """
         name, cells = self._column(name)
-        values = np.empty(len(cells))
+        values, decimal = np.empty(len(cells)), self._origins[name].decimal
         for row, cell in enumerate(cells):
-            value = reference_value(cell, self._decimal)
+            value = reference_value(cell, decimal)
             if value is None or value in SENTINELS:
-                why = why_unreadable(cell, self._decimal)
+                why = why_unreadable(cell, decimal)
                 if value is not None:
                     why = f"{quote(cell)} looks like a code for a missing value"
                 self._refuse(row, name, f"{why}; enter the value, or leave the cell empty")
@@ -110,11 +132,11 @@ class Dataset:
 
     def _column(self, name: str) -> tuple[str, list[str]]:
         names = list(self._cells)
-        try:
+        with naming(self.path):
             name = names[find_column(name, names)]
-        except ReadError as error:
-            raise ReadError(f"{self.path}: {error}") from None
         return name, self._cells[name]
 
     def _refuse(self, row: int, column: str, why: str) -> NoReturn:
-        raise ReadError(f"{self.path}: {place(self._lines[row], self.ids[row], column)}: {why}")
+        path, lines, _ = self._origins[column]
+        where = place(lines[row] if lines else None, self.ids[row], column)
+        raise ReadError(f"{path}: {where}: {why}")

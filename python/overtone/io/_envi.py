@@ -76,10 +76,10 @@ class EnviFile:
             )
         return values
 
-    def strips(self) -> Iterator[NDArray[Any]]:
+    def strips(self, span: range | None = None) -> Iterator[NDArray[Any]]:
         """Runs of whole lines, as (lines, samples, bands), without mapping the file."""
         lines, samples, bands = self.shape
-        size = self.dtype.itemsize
+        size, span = self.dtype.itemsize, span or range(lines)
         step = max(1, min(_STRIP_BYTES // (samples * bands * size), (1 << 19) // samples))
         with self.data_path.open("rb") as file:
 
@@ -88,8 +88,8 @@ class EnviFile:
                 if file.readinto(into.data) != into.nbytes:
                     raise self._error(f"{self.data_path.name} was cut short while it was read")
 
-            for first in range(0, lines, step):
-                count = min(step, lines - first)
+            for first in span[::step]:
+                count = min(step, span.stop - first)
                 values = np.empty(count * samples * bands, self._stored)
                 if self._interleave == "bsq":
                     for band, plane in enumerate(values.reshape(bands, -1)):

@@ -1,6 +1,7 @@
 """The readers' exception, and wording that their messages share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 
 class ReadError(ValueError):
@@ -21,5 +22,14 @@ def listing(names: Sequence[str], most: int = 20) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
-def place(line: int, sample: str, column: str) -> str:
-    return f"line {line}, sample {quote(sample)}, column {quote(column)}"
+def place(line: int | None, sample: str, column: str) -> str:
+    return f"line {line}, " * (line is not None) + f"sample {quote(sample)}, column {quote(column)}"
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Puts a file's or a sheet's name before any refusal."""
+    try:
+        yield
+    except ReadError as error:
+        raise ReadError(f"{source}: {error}") from None

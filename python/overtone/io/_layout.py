@@ -7,18 +7,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._axis import SETTLE, Axis, even_step, find_axis, is_count, is_monotonic, named_axis
+from ._axis import (
+    AXIS_NAME,
+    IN_COLUMNS,
+    SETTLE,
+    Axis,
+    even_step,
+    find_axis,
+    is_count,
+    is_monotonic,
+    named_axis,
+)
+from ._blocks import check_decoded
 from ._cells import MAYBE_THOUSANDS, NUMBER, OTHER_MARK, find_column, number
 from ._errors import ReadError, option, quote
-from ._records import JOIN, Record
+from ._parts import signal_in, unit_in
+from ._records import JOIN, Table
+from ._request import Request
 
 MAX_COLUMNS = 1_000_000
 
 _ID_NAME = re.compile(
     r"id|(?:sample|spectrum|file)[ ._-]?(?:id|name|no|number|code)?|name", re.IGNORECASE
-)
-_AXIS_NAME = re.compile(
-    r"wave[ ._]?(length|number)|raman.?shift|lambda|\b(nm|cm.?-1|wl)\b", re.IGNORECASE
 )
 
 Rows = Sequence[Sequence[str]]
@@ -26,29 +36,27 @@ Rows = Sequence[Sequence[str]]
 
 class Layout(NamedTuple):
     header_line: int
+    first_line: int
     names: list[str]  # one per column; empty for an unnamed one
     axis: Axis
     id_column: int | None
     decimal: str
+    signal: str | None
 
 
-def find_layout(
-    head: Sequence[Record],
-    separator: str,
-    decimal: str | None,
-    id_name: str | None,
-    channels: str | Sequence[str | float] | None,
-    notes: list[str],
-) -> Layout:
+def find_layout(table: Table, request: Request, notes: list[str]) -> Layout:
+    head, separator = table.head, table.separator
+    id_name, channels = request.id_column, request.channels
     if any(record.text.count(JOIN) >= MAX_COLUMNS for record in head):
         raise ReadError(f"the table has more than the limit of {MAX_COLUMNS:,} columns")
     cells = [record.cells() for record in head]
-    start = _find_header(cells, separator)
+    start = find_header(cells, separator)
     line, rows = head[start].line, cells[start + 1 :]
     if start:
         notes.append(f"The header is line {line}; the text above it was skipped.")
     if not rows:
         raise ReadError(f"there are no spectra below the header on line {line}")
+    check_decoded(*head[start])
     names = cells[start]
     row_names = _has_row_names(names, rows)
     if row_names:
@@ -63,10 +71,10 @@ def find_layout(
         id_column = None if id_name is None else find_column(id_name, names)
     except ReadError as error:
         raise ReadError(f"{option('id_column')}: {error}") from None
-    _check_unique(names, line)
+    check_unique(names, line)
     if channels is None:
         axis = find_axis(names, id_column, notes)
-        if id_column != 0:
+        if id_column != 0 and request.layout != "rows":
             _check_spectra_are_rows(axis, names[0], rows)
         _check_header_is_axis(axis, rows, line)
         for lost in _lost_channels(axis.columns, len(names), rows):
@@ -88,7 +96,7 @@ def find_layout(
     elif id_column in axis.columns:
         raise ReadError(f"{option('id_column')} names one of the channels; got {id_name!r}")
 
-    decimal = decimal or _find_decimal(rows, axis.columns, id_column, separator)
+    decimal = request.decimal or find_decimal(rows, axis.columns, id_column, separator)
     if axis.values is not None:
         grouped = re.compile(rf"[1-9][0-9]?[{OTHER_MARK[decimal]}][0-9]{{3}}(?![0-9])")
         if all(grouped.match(names[i]) for i in axis.columns):
@@ -96,22 +104,25 @@ def find_layout(
                 f"the header {quote(names[axis.columns[0]])} seems to hold a thousands separator, "
                 f"as the values use the decimal mark {decimal!r}; save the header without it"
             )
-    return Layout(line, names, axis, id_column, decimal)
+    # Some exports describe the axis and the values in the corner, above the ids.
+    corner = names[0] if id_column == 0 and AXIS_NAME.search(names[0]) else ""
+    axis = axis._replace(unit=axis.unit or unit_in(corner))
+    return Layout(line, head[start + 1].line, names, axis, id_column, decimal, signal_in(corner))
 
 
-def _find_header(cells: Rows, separator: str) -> int:
+def find_header(cells: Rows, separator: str) -> int:
     """The first record about as full as the fullest; titles and export details are sparser."""
     filled = [sum(map(bool, row)) for row in cells]
     if max(filled) < 2:
         raise ReadError(
-            f"no row has two cells separated by {separator!r}. Comma-, semicolon- and "
-            f"tab-separated tables are read; choose between them with {option('separator')}"
+            f"no row has two cells separated by {separator!r}. Commas, semicolons, tabs and "
+            f"spaces are read; choose between them with {option('separator')}"
         )
     return next(i for i, count in enumerate(filled) if count > 1 and 2 * count + 1 >= max(filled))
 
 
-def _id_name(name: str) -> re.Match[str] | None:
-    return _ID_NAME.fullmatch(name.rstrip(".:"))
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.fullmatch(name.rstrip(".:")))
 
 
 def _could_be_ids(cells: Sequence[str]) -> bool:
@@ -126,12 +137,12 @@ def _has_row_names(names: Sequence[str], rows: Rows) -> bool:
     if 2 * len(longer) <= len(rows) or not names[0] or not any(row[named] for row in longer):
         return False
     first, second = ([row[i] for row in longer] for i in (0, 1))
-    if _id_name(names[0]):
+    if is_id_name(names[0]):
         return all(map(str.isdigit, first)) and _could_be_ids(first) and _could_be_ids(second)
     return _could_be_ids(first)
 
 
-def _check_unique(names: Sequence[str], line: int) -> None:
+def check_unique(names: Sequence[str], line: int) -> None:
     seen: dict[str, int] = {}
     for column, name in enumerate(names, 1):
         if name and seen.setdefault(name, column) != column:
@@ -172,15 +183,14 @@ def _check_spectra_are_rows(axis: Axis, corner: str, rows: Rows) -> None:
     values = np.array([value for value in numbers if value is not None])
     if len(values) < 3 or None in numbers[-3:] or not is_monotonic(values) or is_count(values):
         return
-    if _id_name(corner) and (values % 1 == 0).all():
+    if is_id_name(corner) and (values % 1 == 0).all():
         return
     unnamed = not corner or number(corner) is not None
     stepped = unnamed and len(values) >= 10 and even_step(values) not in (None, 1)
-    if stepped or _AXIS_NAME.search(corner) or is_count(axis.values):
+    if stepped or AXIS_NAME.search(corner) or is_count(axis.values):
         raise ReadError(
-            f"the first column ({values[0]:g}, {values[1]:g}, ...) looks like the axis, and "
-            "spectra in columns are not read yet; transpose the table or, if each row is a "
-            f"spectrum, {SETTLE}"
+            f"the first column ({values[0]:g}, {values[1]:g}, ...) looks like the axis; for "
+            f"spectra in columns, {IN_COLUMNS}, and if each row is a spectrum give 'rows'"
         )
 
 
@@ -195,7 +205,7 @@ def _lost_channels(channels: range, width: int, rows: Rows) -> Iterator[int]:
 
 def _find_ids(names: Sequence[str], channels: range, rows: Rows, notes: list[str]) -> int | None:
     used = [i for i in range(len(names)) if i not in channels and any(row[i] for row in rows)]
-    named = [i for i in used if _id_name(names[i])]
+    named = [i for i in used if is_id_name(names[i])]
     named.sort(key=lambda i: names[i].casefold() != "id")
     if used and used[0] < channels.start:
         first = [row[used[0]] for row in rows]
@@ -212,7 +222,7 @@ def _find_ids(names: Sequence[str], channels: range, rows: Rows, notes: list[str
     return None
 
 
-def _find_decimal(rows: Rows, channels: range, id_column: int | None, separator: str) -> str:
+def find_decimal(rows: Rows, channels: range, id_column: int | None, separator: str) -> str:
     """The mark that most spectral values use or, if they are whole, most reference values."""
     others = [i for i in range(len(rows[0])) if i not in channels and i != id_column]
     for columns in (channels, others):

@@ -25,6 +25,11 @@ _UNITS = {
     "min": "min|minutes",
     "s": "seconds",
 }
+_SIGNALS = {
+    "absorbance": r"\babs(orbance)?\b",
+    "reflectance": r"\breflectance\b|% ?R\b",
+    "transmittance": r"\btransmittance\b|% ?T\b",
+}
 
 
 def at_most(count: int, limit: int, what: str) -> None:
@@ -82,6 +87,12 @@ def unit_in(label: str) -> str | None:
         if re.search(rf"(?<![a-z])(?:{form})(?![a-z])", label, re.IGNORECASE):
             return unit
     return None
+
+
+def signal_in(label: str) -> str | None:
+    """What a label such as 'Absorbance (AU)' says that the values are."""
+    found = (name for name, form in _SIGNALS.items() if re.search(form, label, re.IGNORECASE))
+    return next(found, None)
 
 
 def cell(value: object) -> str:

@@ -1,27 +1,21 @@
-"""From a file to its records: decoding, size limits, the separator and quoting."""
+"""From blocks of lines to records: the separator and quoting."""
 
 import csv
-import gzip
 import re
-import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from ._blocks import Block, Line, numbered
 from ._cells import NUMBER, clean
-from ._errors import ReadError, option
-
-MAX_CHARACTERS = 4 * 2**30
-MAX_LINE_LENGTH = 2**24
-MAX_LINES = 5_000_000
+from ._errors import ReadError
 
 # A record stays one string, its cells joined by a character that text never holds, so that a
 # spectrum reaches the C parser without becoming a Python string per cell.
 JOIN = "\x01"
 _FILLED = re.compile(rf"[^\s{JOIN}]")
-
-Line = tuple[int, str]
+_OTHERWISE_PARTED = re.compile(r"[\t;]|, | ,")
+_GAP = re.compile(r'("[^"\n]*")|^[ \t]+|([ \t]+)', re.MULTILINE)
 
 
 class Record(NamedTuple):
@@ -31,87 +25,111 @@ class Record(NamedTuple):
     def cells(self) -> list[str]:
         return [clean(cell) for cell in self.text.split(JOIN)]
 
-
-def read_lines(path: Path, encoding: str) -> Generator[Line, None, None]:
-    """The numbered lines of a text file, gzipped if its name says so."""
-    too_large = f"the file holds more than the limit of {MAX_CHARACTERS:,} characters"
-    remedy = f"name its encoding with {option('encoding')}, such as cp1252 or utf-16"
-    if path.stat().st_size > MAX_CHARACTERS:
-        raise ReadError(too_large)
-    try:
-        "".encode(encoding)
-    except (LookupError, TypeError, ValueError):
-        raise ReadError(f"{option('encoding')} names no text encoding; got {encoding!r}") from None
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    count = size = 0
-    try:
-        with opener(path, "rt", encoding=encoding) as file:
-            while text := file.readline(MAX_LINE_LENGTH + 1):
-                count += 1
-                size += len(text)
-                if len(text) > MAX_LINE_LENGTH:
-                    raise ReadError(
-                        f"line {count} is longer than the limit of {MAX_LINE_LENGTH:,} characters"
-                    )
-                if size > MAX_CHARACTERS:
-                    raise ReadError(too_large)
-                if count > MAX_LINES:
-                    raise ReadError(f"the file has more than the limit of {MAX_LINES:,} lines")
-                if "\0" in text or JOIN in text:
-                    raise ReadError(
-                        f"line {count} holds a NUL or other binary character; remove it or, if "
-                        f"the file is not {encoding} text, {remedy}"
-                    )
-                yield count, text.removeprefix("\ufeff")
-    except UnicodeError:
-        raise ReadError(f"the file is not {encoding} text; if it is text, {remedy}") from None
-    except EOFError:
-        raise ReadError("the gzip file is truncated; copy or compress it again") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise ReadError(f"the name ends in .gz but the file is not valid gzip: {error}") from None
+    @property
+    def filled(self) -> bool:
+        return bool(_FILLED.search(self.text))
 
 
-def find_separator(lines: Sequence[Line]) -> str:
+_Numbered = TypeVar("_Numbered", Line, Record)
+
+
+class Table:
+    """Delimited text that is read once, after a look at its `head`."""
+
+    def __init__(self, texts: Iterable[str], separator: str | None) -> None:
+        self._seen: list[Block] = []
+        self._unseen = numbered(texts)
+        self.separator = separator or _find_separator(_take_head(_lines(self._ahead())))
+        if self.separator == " ":
+            self._seen, self._unseen = list(map(_tabbed, self._seen)), map(_tabbed, self._unseen)
+            self.separator = "\t"
+        self.head = _take_head(self._records(self._ahead()))
+        if not self.head:
+            raise ReadError("the file is empty")
+
+    def blocks(self) -> Iterator[Block]:
+        return chain(self._seen, self._unseen)
+
+    def records(self) -> Iterator[Record]:
+        """Those that hold anything, each numbered by the line on which it starts."""
+        return self._records(self.blocks())
+
+    def _ahead(self) -> Iterator[Block]:
+        yield from tuple(self._seen)
+        for block in self._unseen:
+            self._seen.append(block)
+            yield block
+
+    def _records(self, blocks: Iterable[Block]) -> Iterator[Record]:
+        lines = _lines(blocks)
+        records = (record_of(line, text, lines, self.separator) for line, text in lines)
+        return (record for record in records if record.filled)
+
+
+def record_of(line: int, text: str, more: Iterator[Line], separator: str) -> Record:
+    """The record that starts with a line; it takes `more` while a quotation is open."""
+    if '"' in text:
+        return Record(line, _unquote(line, text, more, separator))
+    return Record(line, text.replace(separator, JOIN))
+
+
+def _lines(blocks: Iterable[Block]) -> Iterator[Line]:
+    return chain.from_iterable(map(Block.lines, blocks))
+
+
+def _tabbed(block: Block) -> Block:
+    return block._replace(text=_GAP.sub(lambda at: at[1] or "\t" * bool(at[2]), block.text))
+
+
+def _take_head(items: Iterator[_Numbered]) -> list[_Numbered]:
+    """Enough lines to get past any title, without holding many long ones."""
+    head: list[_Numbered] = []
+    size = long_lines = 0
+    for item in items:
+        head.append(item)
+        size += len(item[1])
+        long_lines += len(item[1]) > 1000
+        if len(head) == 200 or (size > 200_000 and long_lines >= 4):
+            break
+    return head
+
+
+def _find_separator(lines: Sequence[Line]) -> str:
     """The separator that cuts the most numbers out of the lines.
 
     Counting characters would not do: decimal commas are as many as the semicolons between them.
     """
 
-    def score(separator: str) -> tuple[int, int]:
+    def score(separator: str | None) -> tuple[int, int]:
         cells = [cell for _, text in lines for cell in text.split(separator, 500)[:500]]
         return sum(bool(NUMBER.fullmatch(cell.strip().strip('"'))) for cell in cells), len(cells)
 
-    return max("\t;,", key=score)
-
-
-def split_records(lines: Iterator[Line], separator: str) -> Iterator[Record]:
-    """The records that hold anything, each numbered by the line on which it starts."""
-    for line, text in lines:
-        if '"' in text:
-            text = _unquote(line, text, lines, separator)
-        else:
-            text = text.rstrip("\n").replace(separator, JOIN)
-        if _FILLED.search(text):
-            yield Record(line, text)
+    best = max("\t;,", key=score)
+    filled = [text.strip() for _, text in lines if text.strip()]
+    spaced = sum(" " in text and not _OTHERWISE_PARTED.search(text) for text in filled)
+    return " " if 2 * spaced > len(filled) and score(None)[0] >= max(score(best)[0], 2) else best
 
 
 def _unquote(line: int, text: str, lines: Iterator[Line], separator: str) -> str:
-    unclosed = ReadError(f'line {line} has a quotation mark (") that is not closed')
     still_open = text.count('"') % 2 == 1
     if still_open:
-        source, rest = chain([text], (more for _, more in lines)), ""
+        source, rest = chain([f"{text}\n"], (f"{more}\n" for _, more in lines)), ""
     else:
         # Usually only the ids are quoted, and the spectrum after them need not be split.
         end = text.find(separator, text.rfind('"'))
         end = len(text) if end < 0 else end
-        source, rest = chain([text[:end]]), text[end:].rstrip("\n")
+        source, rest = chain([text[:end]]), text[end:]
     try:
         cells = next(
             csv.reader(source, delimiter=separator, skipinitialspace=True, strict=still_open)
         )
     except csv.Error:
-        raise unclosed from None
+        raise _unclosed(line) from None
     # Two stray marks in one column would otherwise swallow the rows between them.
     if still_open and any("\n" in c and c.count(separator) >= len(cells) - 1 > 1 for c in cells):
-        raise unclosed
+        raise _unclosed(line)
     return JOIN.join(cells) + rest.replace(separator, JOIN)
+
+
+def _unclosed(line: int) -> ReadError:
+    return ReadError(f'line {line} has a quotation mark (") that is not closed')

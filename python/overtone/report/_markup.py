@@ -37,3 +37,7 @@ def table(name: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> M
         for first, *cells in rows
     )
     return tag("div.scroll", tag(f"table.{name}", tag("thead", head), tag("tbody", *body)))
+
+
+def facts(named: Iterable[tuple[str, str]]) -> Markup:
+    return tag("dl", *(part for name, fact in named for part in (tag("dt", name), tag("dd", fact))))

@@ -9,7 +9,7 @@ from .._searched import Searched
 from .._selection import Selection
 from .._validation import prediction_statistics
 from ._findings import Findings, SearchFindings
-from ._markup import Markup, table, tag
+from ._markup import Markup, facts, table, tag
 from ._wording import counted, model_of, number, preprocessing_of, resolved, share
 
 _USUAL_STEPS = "SNV centres and scales each spectrum; derivatives are Savitzky-Golay. "
@@ -158,16 +158,16 @@ def reproduction(
     if result.duplicates:
         copies = counted(result.duplicates, "exact copy", "exact copies")
         folds += f"; {copies} of other spectra kept in their originals' folds"
-    facts = [
+    known = [
         ("Version", f"overtone {__version__} wrote this report"),
         ("Seed", str(result.random_state)),
         ("Folds", folds),
         ("Search", f"{search}, up to {counted(result.max_components, 'component')}"),
     ]
     for name, checksum in checksums.items():
-        facts.append(("Data", tag("span", name, " ", tag("small", f"SHA-256 {checksum}"))))
+        known.append(("Data", tag("span", name, " ", tag("small", f"SHA-256 {checksum}"))))
     return section(
         "How to reproduce it",
         tag("pre", call),
-        tag("dl", *(part for name, fact in facts for part in (tag("dt", name), tag("dd", fact)))),
+        facts(known),
     )

@@ -34,6 +34,7 @@ void OVERTONE_BLAS(dormtr_)(Flag, Flag, Flag, Size, Size, In, Size, In, Out, Siz
 void OVERTONE_BLAS(dgesdd_)(Flag, Size, Size, Out, Size, Out, Out, Size, Out, Size, Out, Size, int*,
                             int*, Chars);
 void OVERTONE_BLAS(dgeqrf_)(Size, Size, Out, Size, Out, Out, Size, int*);
+void OVERTONE_BLAS(dtpqrt_)(Size, Size, Size, Size, Out, Size, Out, Size, Out, Size, Out, int*);
 void OVERTONE_BLAS(dorgqr_)(Size, Size, Size, Out, Size, In, Out, Size, int*);
 void OVERTONE_BLAS(dpotrf_)(Flag, Size, Out, Size, int*, Chars);
 void OVERTONE_BLAS(dpotri_)(Flag, Size, Out, Size, int*, Chars);
@@ -241,6 +242,22 @@ Matrix lapack_r(MatrixView a) {
   Matrix columns = transposed(a);
   factor_columns(columns);
   return transposed(lower_triangle(columns));
+}
+
+void absorb_rows(Matrix& r, MatrixView rows, bool end_in_triangle) {
+  use_one_thread();
+  const Int n(r.cols());
+  const Int m(rows.rows);
+  const Int panel(std::min<Index>(32, r.cols()));
+  Matrix upper = transposed(r);
+  Matrix columns = transposed(rows);
+  Storage work(2 * r.cols() * panel.value);
+  int status = 0;
+  OVERTONE_BLAS(dtpqrt_)
+  (m, n, Int(end_in_triangle ? r.cols() : 0), panel, upper.data(), n, columns.data(), m,
+   work.data(), panel, work.data() + r.cols() * panel.value, &status);
+  check_converged(status, "the QR factorisation");
+  r = transposed(upper);
 }
 
 std::string blas_description() { return OVERTONE_BLAS(openblas_get_config)(); }
