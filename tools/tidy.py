@@ -23,7 +23,17 @@ def units(build: Path) -> list[tuple[list[str], tuple[str, ...]]]:
         file, words = entry["file"], shlex.split(entry["command"])
         if file.startswith(folders) and file.endswith(".cpp"):
             found[Path(file).parent, tuple(words[1 : words.index("-o")])].append(file)
-    return sorted(((files, flags) for (_, flags), files in found.items()), key=lambda u: -len(u[0]))
+    # Programs that are built against an installed copy.
+    headers = f"-I{ROOT}/include"
+    programs = [
+        ([str(file)], ("-xc", headers))
+        for file in (*ROOT.glob("benchmarks/*.c"), *ROOT.glob("examples/*.c"))
+    ]
+    programs += [([str(file)], ("-std=c++20", headers)) for file in ROOT.glob("examples/*.cpp")]
+    built = sorted(
+        ((files, flags) for (_, flags), files in found.items()), key=lambda u: -len(u[0])
+    )
+    return built + programs
 
 
 def tidy(unit: Path, files: list[str], flags: tuple[str, ...]) -> bool:

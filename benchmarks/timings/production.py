@@ -77,7 +77,7 @@ def large_table(report: Report) -> None:
         for threads in sorted({1, machine.CORES}):
             runs = [_alone(_read_ours, path, threads) for _ in range(_ROUNDS)]
             seconds, peak, ours = sorted(runs, key=lambda run: run[0])[_ROUNDS // 2]
-            peers = [_alone(_read_arrow, path, threads, 1 << bits) for bits in (20, 22, 24)]
+            peers = [_alone(_read_arrow, path, threads, 1 << bits) for bits in (20, 22, 24, 26)]
             best = min(run[0] for run in peers)
             report.row(
                 {

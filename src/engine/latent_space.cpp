@@ -34,9 +34,17 @@ Matrix LatentSpace::scores(const Context& context, MatrixView x) const {
 }
 
 Distances LatentSpace::distances(const Context& context, MatrixView x) const {
+  return PackedSpace(context, *this).distances(context, x);
+}
+
+PackedSpace::PackedSpace(const Context& context, const LatentSpace& space)
+    : projection(context, space.mean, space.rotations),
+      residuals(context, space.mean, space.loadings, space.scale),
+      variances(space.variances) {}
+
+Distances PackedSpace::distances(const Context& context, MatrixView x) const {
   Distances out{Vector(x.rows), Vector(x.rows)};
-  const Residuals residuals(context, mean, loadings, scale);
-  for_scores(context, x, mean, rotations, [&](Index first, MatrixView own) {
+  projection.for_scores(context, x, [&](Index first, MatrixView own) {
     write_t2(own, variances, &out.t2[first]);
     residuals.squares(x.row_range(first, own.rows), own, &out.q[first]);
   });

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "backend/pls_problem.h"
+#include "engine/projector.h"
 #include "overtone/context.h"
 
 namespace overtone {
@@ -34,6 +35,17 @@ struct LatentSpace {
   /// Each channel's share of a row's T2, or of its Q. Shares of T2 can be negative.
   Matrix t2_contributions(const Context& context, MatrixView x) const;
   Matrix q_contributions(const Context& context, MatrixView x) const;
+};
+
+/// A latent space that is ready for many calls. For one spectrum, packing it takes most of the
+/// time.
+struct PackedSpace {
+  PackedSpace(const Context& context, const LatentSpace& space);
+  Distances distances(const Context& context, MatrixView x) const;
+
+  Projection projection;
+  Residuals residuals;
+  Vector variances;
 };
 
 /// Each row's distances from model(split), for the split of a partition that tests it.

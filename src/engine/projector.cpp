@@ -47,27 +47,38 @@ void check_rows(const Context& context, MatrixView x, Index first, Index count) 
 
 }  // namespace
 
-void for_scores(const Context& context, MatrixView x, Span centre, MatrixView directions,
-                const std::function<void(Index, MatrixView)>& use) {
+Projection::Projection(const Context& context, Span centre, MatrixView directions)
+    : simd_(&simd(context)),
+      count_(directions.rows),
+      panel_(packed_directions(directions, cpu::kernels(context).lanes, strip_width(context))),
+      origin_(padded(centre, std::max(directions.cols, std::ssize(centre)), 0)) {}
+
+bool Projection::suits(const Context& context) const { return simd_ == &simd(context); }
+
+void Projection::for_scores(const Context& context, MatrixView x,
+                            const std::function<void(Index, MatrixView)>& use) const {
   const Index lanes = cpu::kernels(context).lanes;
-  const Index stride = round_up(directions.rows, lanes);
-  const Storage panel = packed_directions(directions, lanes, strip_width(context));
-  const Storage origin = padded(centre, x.cols, 0);
-  const Index block = std::ssize(panel) > kCachedValues ? cpu::kMostBlockRows : lanes;
-  const Index grain = round_up(4 * row_grain(x.cols + directions.size() / 32), block);
+  const Index stride = round_up(count_, lanes);
+  const Index block = std::ssize(panel_) > kCachedValues ? cpu::kMostBlockRows : lanes;
+  const Index grain = round_up(4 * row_grain(x.cols + count_ * x.cols / 32), block);
   parallel_ranges(context, x.rows, grain, [&](Index first, Index last) {
     Storage scratch(block * cpu::kCentredWidth);
     Storage scores(block * stride + 1);
     for (Index top = first; top < last; top += block) {
       const Index count = std::min(block, last - top);
       if (stride > 0) {
-        simd(context).scores({x[top], x.stride, count, x.rows - top - count},
-                             {panel.data(), origin.data(), x.cols, directions.rows}, scratch.data(),
-                             scores.data());
+        simd_->scores({x[top], x.stride, count, x.rows - top - count},
+                      {panel_.data(), origin_.data(), x.cols, count_}, scratch.data(),
+                      scores.data());
       }
-      use(top, {scores.data(), count, directions.rows, stride});
+      use(top, {scores.data(), count, count_, stride});
     }
   });
+}
+
+void for_scores(const Context& context, MatrixView x, Span centre, MatrixView directions,
+                const std::function<void(Index, MatrixView)>& use) {
+  Projection(context, centre, directions).for_scores(context, x, use);
 }
 
 Matrix scores_of(const Context& context, MatrixView x, Span centre, MatrixView directions,
@@ -97,7 +108,7 @@ Vector without_components(Span x, MatrixView directions, MatrixView loadings) {
 }
 
 Residuals::Residuals(const Context& context, Span centre, MatrixView loadings, Span scale)
-    : context_(context), strip_(strip_width(context)), count_(loadings.rows) {
+    : simd_(&simd(context)), strip_(strip_width(context)), count_(loadings.rows) {
   const Index width = round_up(loadings.cols, strip_);
   centre_ = padded(centre, width, 0);
   scale_ = padded(scale, width, 1);
@@ -111,15 +122,13 @@ Residuals::Residuals(const Context& context, Span centre, MatrixView loadings, S
 }
 
 void Residuals::write(MatrixView x, MatrixView scores, double* out) const {
-  simd(context_).residuals({x.data, x.stride, x.rows, 0}, scores.data, scores.stride,
-                           {panel_.data(), centre_.data(), nullptr, x.cols, count_}, out, x.cols,
-                           strip_);
+  simd_->residuals({x.data, x.stride, x.rows, 0}, scores.data, scores.stride,
+                   {panel_.data(), centre_.data(), nullptr, x.cols, count_}, out, x.cols, strip_);
 }
 
 void Residuals::squares(MatrixView x, MatrixView scores, double* out) const {
-  simd(context_).residual_squares({x.data, x.stride, x.rows, 0}, scores.data, scores.stride,
-                                  {panel_.data(), centre_.data(), scale_.data(), x.cols, count_},
-                                  out);
+  simd_->residual_squares({x.data, x.stride, x.rows, 0}, scores.data, scores.stride,
+                          {panel_.data(), centre_.data(), scale_.data(), x.cols, count_}, out);
 }
 
 void Residuals::pack(MatrixView x, MatrixView scores, Index first, Index width,
@@ -128,7 +137,7 @@ void Residuals::pack(MatrixView x, MatrixView scores, Index first, Index width,
   constexpr Index kRows = 8;
   for (Index top = 0; top < x.rows; top += kRows) {
     const Index count = std::min(kRows, x.rows - top);
-    simd(context_).residuals(
+    simd_->residuals(
         {x[top] + first, x.stride, count, x.rows - top - count}, scores[top], scores.stride,
         {panel_.data() + first * count_, centre_.data() + first, nullptr, width, count_},
         panel + top * strip_, strip_, x.rows * strip_);

@@ -8,6 +8,26 @@
 #include "overtone/context.h"
 
 namespace overtone {
+namespace cpu {
+struct ProjectionKernels;
+}
+
+/// Directions, packed once for the processor that a context names. An empty centre is zero.
+class Projection {
+ public:
+  Projection(const Context& context, Span centre, MatrixView directions);
+
+  bool suits(const Context& context) const;
+  /// As the function for_scores.
+  void for_scores(const Context& context, MatrixView x,
+                  const std::function<void(Index, MatrixView)>& use) const;
+
+ private:
+  const cpu::ProjectionKernels* simd_;
+  Index count_;
+  Storage panel_;
+  Storage origin_;
+};
 
 /// Calls use(first, scores) for consecutive blocks of rows, on several threads, with the block's
 /// part of (x - centre) * directions'. Its rows of x are then in cache. An empty centre is zero.
@@ -39,7 +59,7 @@ class Residuals {
   void pack(MatrixView x, MatrixView scores, Index first, Index width, double* panel) const;
 
  private:
-  Context context_;
+  const cpu::ProjectionKernels* simd_;
   Index strip_;
   Index count_;
   Storage panel_;

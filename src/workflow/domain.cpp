@@ -10,6 +10,7 @@ namespace overtone {
 Domain::Domain(LatentSpace space, const Distances& held_out, const Units& units)
     : space_(std::move(space)) {
   space_.scale.clear();
+  packed_ = std::make_shared<PackedSpace>(Context(), space_);
   // A model that describes its spectra exactly leaves a Q of rounding errors, which flags nothing.
   const double rounding =
       1e-22 * std::pow(root_mean_square(space_.mean), 2) * static_cast<double>(space_.mean.size());
@@ -45,6 +46,7 @@ Domain Domain::restore(const Record& stored, ShapeChecker& shapes) {
   shapes.read(stored, "t2_unit", {}, domain.t2_unit_);
   shapes.read(stored, "q_unit", {}, domain.q_unit_);
   domain.remoteness_ = HeldOutSizes::restore(stored.at("remoteness"), shapes);
+  domain.packed_ = std::make_shared<PackedSpace>(Context(), domain.space_);
   return domain;
 }
 

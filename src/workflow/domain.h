@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "core/units.h"
 #include "engine/latent_space.h"
 #include "workflow/held_out_sizes.h"
@@ -14,7 +16,8 @@ class Domain {
   Domain(LatentSpace space, const Distances& held_out, const Units& units);
 
   Distances distances(const Context& context, MatrixView spectra) const {
-    return space_.distances(context, spectra);
+    return packed_->projection.suits(context) ? packed_->distances(context, spectra)
+                                              : space_.distances(context, spectra);
   }
   /// T2 and Q as one figure, so that a single limit gives the two together the stated false-alarm
   /// rate.
@@ -30,6 +33,7 @@ class Domain {
 
  private:
   LatentSpace space_;
+  std::shared_ptr<const PackedSpace> packed_;
   double t2_unit_ = 1;
   double q_unit_ = 1;
   HeldOutSizes remoteness_;

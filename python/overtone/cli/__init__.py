@@ -5,7 +5,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import NoReturn
 
 from .._call import trace
@@ -63,11 +62,14 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(args: argparse.Namespace) -> int | None:
     set_gpu_min_work(getattr(args, "gpu_min_work", None))
-    explain = getattr(args, "explain", False)
-    with trace() if explain else nullcontext([]) as calls:
-        status: int | None = args.run(args)
-    for line in explanation(calls) if explain else ():
-        remark(line)
+    status: int | None
+    if getattr(args, "explain", False):
+        with trace() as calls:
+            status = args.run(args)
+        for line in explanation(calls):
+            remark(line)
+    else:
+        status = args.run(args)
     return status
 
 

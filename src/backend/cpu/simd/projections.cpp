@@ -13,10 +13,10 @@ OVERTONE_INLINE const double* row_of(RowBlock rows, Index i) {
 
 /// A step of depth uses as many values as a cache line holds, so it fetches one line of the
 /// `coming` rows, and memory stays busy while the tile is multiplied.
-template <int kVectors>
+template <int kRows, int kVectors>
 void score_tile(const double* centred, const double* strip, Index depth, const double* coming,
                 Index coming_stride, bool adds, double* out, Index stride) {
-  Lanes sums[kLanes][kVectors] = {};
+  Lanes sums[kRows][kVectors] = {};
   multiply_tile(
       depth, [&](Index d, Index i) { return centred[i * kCentredWidth + d]; },
       [&](Index d) {
@@ -24,7 +24,7 @@ void score_tile(const double* centred, const double* strip, Index depth, const d
         return strip + d * kVectors * kLanes;
       },
       sums);
-  unrolled<kLanes>([&](Index i) {
+  unrolled<kRows>([&](Index i) {
     unrolled<kVectors>([&](Index v) {
       double* place = out + i * stride + v * kLanes;
       store(place, adds ? load(place) + sums[i][v] : sums[i][v]);
@@ -32,8 +32,9 @@ void score_tile(const double* centred, const double* strip, Index depth, const d
   });
 }
 
-void scores(RowBlock rows, PackedDirections directions, double* scratch, double* out) {
-  const Index height = (rows.count + kLanes - 1) & -kLanes;
+template <int kRows>
+void scores_in_tiles(RowBlock rows, PackedDirections directions, double* scratch, double* out) {
+  const Index height = (rows.count + kRows - 1) & -kRows;
   const Index stride = (directions.count + kLanes - 1) & -kLanes;
   for (Index first = 0; first < directions.width; first += kCentredWidth) {
     const Index depth = least(kCentredWidth, directions.width - first);
@@ -48,51 +49,54 @@ void scores(RowBlock rows, PackedDirections directions, double* scratch, double*
     for (Index a = 0; a < stride; a += kStrip) {
       const Index own = least(kStrip, stride - a);
       const double* strip = directions.panel + a * directions.width + first * own;
-      for (Index i = 0; i < height; i += kLanes) {
+      for (Index i = 0; i < height; i += kRows) {
         const bool fetches = a == 0 && i + kLanes <= (last ? rows.following : rows.count);
         const double* coming = !fetches ? scratch
                                : last   ? rows.x + (rows.count + i) * rows.stride
                                         : rows.x + i * rows.stride + first + depth;
         with_count<kStripVectors>(own / kLanes, [&](auto vectors) {
-          score_tile<vectors.value>(scratch + i * kCentredWidth, strip, depth, coming,
-                                    fetches ? rows.stride : 0, first > 0, out + i * stride + a,
-                                    stride);
+          score_tile<kRows, vectors.value>(scratch + i * kCentredWidth, strip, depth, coming,
+                                           fetches ? rows.stride : 0, first > 0,
+                                           out + i * stride + a, stride);
         });
       }
     }
   }
 }
 
-using Tile = Lanes[kLanes][kStripVectors];
+/// A lone row gets a tile of its own height, with the same operations in the same order.
+void scores(RowBlock rows, PackedDirections directions, double* scratch, double* out) {
+  (rows.count == 1 ? scores_in_tiles<1> : scores_in_tiles<kLanes>)(rows, directions, scratch, out);
+}
 
 /// Calls use(top, left, tile) with the residuals of each tile. Beyond the width they are zero.
-template <class Use>
+template <int kRows, class Use>
 OVERTONE_INLINE void for_residual_tiles(RowBlock rows, const double* scores, Index score_stride,
                                         PackedLoadings loadings, Use use) {
   for (Index left = 0; left < loadings.width; left += kStrip) {
     const Index own = least(kStrip, loadings.width - left);
     const double* strip = loadings.panel + left * loadings.count;
-    for (Index top = 0; top < rows.count; top += kLanes) {
-      double padded[kLanes][kStrip];
-      const double* x[kLanes];
-      const double* factors[kLanes];
-      unrolled<kLanes>([&](Index i) {
+    for (Index top = 0; top < rows.count; top += kRows) {
+      double padded[kRows][kStrip];
+      const double* x[kRows];
+      const double* factors[kRows];
+      unrolled<kRows>([&](Index i) {
         x[i] = row_of(rows, top + i) + left;
         factors[i] = scores + least(top + i, rows.count - 1) * score_stride;
       });
       if (rows.following >= rows.count) {
-        unrolled<kLanes>([&](Index i) {
+        unrolled<kRows>([&](Index i) {
           unrolled<kStripVectors>([&](Index v) {
             __builtin_prefetch(x[i] + rows.count * rows.stride + v * kLanes, 0, 2);
           });
         });
       }
-      for (Index i = 0; own < kStrip && i < kLanes; ++i) {
+      for (Index i = 0; own < kStrip && i < kRows; ++i) {
         for (Index j = 0; j < kStrip; ++j) padded[i][j] = j < own ? x[i][j] : 0;
         x[i] = padded[i];
       }
-      Tile tile;
-      unrolled<kLanes>([&](Index i) {
+      Lanes tile[kRows][kStripVectors];
+      unrolled<kRows>([&](Index i) {
         unrolled<kStripVectors>([&](Index v) {
           tile[i][v] = load(x[i] + v * kLanes) - load(loadings.centre + left + v * kLanes);
         });
@@ -107,35 +111,44 @@ OVERTONE_INLINE void for_residual_tiles(RowBlock rows, const double* scores, Ind
 
 void residuals(RowBlock rows, const double* scores, Index score_stride, PackedLoadings loadings,
                double* out, Index stride, Index strip_stride) {
-  for_residual_tiles(rows, scores, score_stride, loadings, [&](Index top, Index left, Tile& tile) {
-    double* corner = out + top * stride + left / kStrip * strip_stride;
-    const Index height = least(kLanes, rows.count - top);
-    const Index width = least(kStrip, loadings.width - left);
-    const bool whole = height == kLanes && width == kStrip;
-    double part[kLanes * kStrip];
-    double* to = whole ? corner : part;
-    const Index step = whole ? stride : kStrip;
-    unrolled<kLanes>([&](Index i) {
-      unrolled<kStripVectors>([&](Index v) { store(to + i * step + v * kLanes, tile[i][v]); });
-    });
-    for (Index i = 0; !whole && i < height; ++i) {
-      __builtin_memcpy(corner + i * stride, part + i * kStrip, width * sizeof(double));
-    }
-  });
+  for_residual_tiles<kLanes>(
+      rows, scores, score_stride, loadings, [&](Index top, Index left, auto& tile) {
+        double* corner = out + top * stride + left / kStrip * strip_stride;
+        const Index height = least(kLanes, rows.count - top);
+        const Index width = least(kStrip, loadings.width - left);
+        const bool whole = height == kLanes && width == kStrip;
+        double part[kLanes * kStrip];
+        double* to = whole ? corner : part;
+        const Index step = whole ? stride : kStrip;
+        unrolled<kLanes>([&](Index i) {
+          unrolled<kStripVectors>([&](Index v) { store(to + i * step + v * kLanes, tile[i][v]); });
+        });
+        for (Index i = 0; !whole && i < height; ++i) {
+          __builtin_memcpy(corner + i * stride, part + i * kStrip, width * sizeof(double));
+        }
+      });
+}
+
+template <int kRows>
+void squares_in_tiles(RowBlock rows, const double* scores, Index score_stride,
+                      PackedLoadings loadings, double* out) {
+  Lanes sums[kRows == 1 ? 1 : kMostBlockRows] = {};
+  for_residual_tiles<kRows>(
+      rows, scores, score_stride, loadings, [&](Index top, Index left, auto& tile) {
+        unrolled<kRows>([&](Index i) {
+          unrolled<kStripVectors>([&](Index v) {
+            const Lanes scaled = tile[i][v] * load(loadings.scale + left + v * kLanes);
+            sums[top + i] += scaled * scaled;
+          });
+        });
+      });
+  for (Index i = 0; i < rows.count; ++i) out[i] = total(sums[i]);
 }
 
 void residual_squares(RowBlock rows, const double* scores, Index score_stride,
                       PackedLoadings loadings, double* out) {
-  Lanes sums[kMostBlockRows] = {};
-  for_residual_tiles(rows, scores, score_stride, loadings, [&](Index top, Index left, Tile& tile) {
-    unrolled<kLanes>([&](Index i) {
-      unrolled<kStripVectors>([&](Index v) {
-        const Lanes scaled = tile[i][v] * load(loadings.scale + left + v * kLanes);
-        sums[top + i] += scaled * scaled;
-      });
-    });
-  });
-  for (Index i = 0; i < rows.count; ++i) out[i] = total(sums[i]);
+  (rows.count == 1 ? squares_in_tiles<1> : squares_in_tiles<kLanes>)(rows, scores, score_stride,
+                                                                     loadings, out);
 }
 
 }  // namespace
