@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/memory_budget.h"
+#include "core/transpose.h"
 #include "overtone/error.h"
 
 namespace overtone {
@@ -52,15 +53,19 @@ Matrix Matrix::unset(Index rows, Index cols) {
   return {rows, cols, Storage(rows * cols)};
 }
 
-Matrix transposed(MatrixView a) {
+void write_transposed(MatrixView a, double* out, Index stride) {
   constexpr Index kTile = 16;
-  Matrix out = Matrix::unset(a.cols, a.rows);
   for (Index top = 0; top < a.rows; top += kTile) {
     const Index bottom = std::min(top + kTile, a.rows);
     for (Index j = 0; j < a.cols; ++j) {
-      for (Index i = top; i < bottom; ++i) out[j][i] = a[i][j];
+      for (Index i = top; i < bottom; ++i) out[j * stride + i] = a[i][j];
     }
   }
+}
+
+Matrix transposed(MatrixView a) {
+  Matrix out = Matrix::unset(a.cols, a.rows);
+  write_transposed(a, out.data(), a.rows);
   return out;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "backend/cpu/blas.h"
 #include "core/memory_budget.h"
@@ -46,7 +47,7 @@ void RowMoments::merge(const RowMoments& other) {
     *this = other;
     if (factor_.rows() <= width()) return;
     factor_ = Matrix(width(), width());
-    return cpu::absorb_rows(factor_, other.factor_, false);
+    return cpu::absorb_rows(factor_, {other.factor_}, false);
   }
   require(other.width() == width(), "chunks have ", width(), " and ", other.width(), " columns");
   const double share = real(other.count_) / real(count_ + other.count_);
@@ -57,15 +58,15 @@ void RowMoments::merge(const RowMoments& other) {
   }
   const bool was_triangular = is_triangular();
   count_ += other.count_;
-  Matrix more = one_above_another(
-      {was_triangular ? MatrixView() : factor_.view(), MatrixView::one_row(gap), other.factor_},
-      width());
+  const MatrixView between = MatrixView::one_row(gap);
+  if (was_triangular)
+    return cpu::absorb_rows(factor_, {between, other.factor_}, other.is_triangular());
   if (count_ - 1 <= width()) {
-    factor_ = std::move(more);
+    factor_ = one_above_another({factor_, between, other.factor_}, width());
     return;
   }
-  if (!was_triangular) factor_ = Matrix(width(), width());
-  cpu::absorb_rows(factor_, more, other.is_triangular());
+  const Matrix own = std::exchange(factor_, Matrix(width(), width()));
+  cpu::absorb_rows(factor_, {own, between, other.factor_}, other.is_triangular());
 }
 
 Matrix RowMoments::equivalent_rows() const {

@@ -31,9 +31,11 @@ def is_in_columns(head: Sequence[Record]) -> bool:
         return False
     rows = [_trimmed(record) for record in head[start:]]
     places = np.array([p for row in rows if (p := position(row[0])) is not None])
-    width = len(rows[0])
-    above = _trimmed(head[start - 1], _margin(head[start])) if start else []
-    corner, *names = above if len(above) == width else [""]
+    width = max(map(len, rows[:3]))
+    above = [_trimmed(record, _margin(head[start])) for record in head[max(start - 2, 0) : start]]
+    # A row of units may lie between the header and the values.
+    headers = [row for row in above[:-1] if AXIS_NAME.search(row[0])] + above[-1:]
+    corner, *names = next((row for row in headers if len(row) == width), [""])
     across = np.array([p for name in names if (p := position(name)) is not None])
     if not is_monotonic(places) or is_id_name(corner):
         return False
@@ -65,12 +67,14 @@ def read_columns(table: Table, request: Request, stem: str) -> Spectra:
     if not kept:
         raise ReadError("every column repeats the axis")
     labels = _label_rows(head[:start], margin, width, len(kept))
-    header = labels[-1] if labels else [""] * width
+    header = [[""] * width, *labels, *(row for row in labels if AXIS_NAME.search(row[0]))][-1]
     if other := [j for j in kept if header[0] and header[j] == header[0]]:
         raise ReadError(
             f"it is not a set of spectra on one axis: column {margin + other[0] + 1}, "
             f"{quote(header[0])}, differs from the first"
         )
+    if start:
+        _check_axis_is_first(_trimmed(head[start - 1], margin), values)
     notes = []
     if not is_monotonic(axis.values):
         notes.append("The axis neither rises nor falls throughout; file order was kept.")
@@ -99,6 +103,13 @@ def read_columns(table: Table, request: Request, stem: str) -> Spectra:
     return _named(found, labels + footers, header, kept)
 
 
+def _check_axis_is_first(header: list[str], values: Floats) -> None:
+    if len(header) == len(values) + 1 and not AXIS_NAME.search(header[0]):
+        for name, own in zip(header[1:], values, strict=True):
+            if AXIS_NAME.search(name) and not signal_in(name) and is_monotonic(own):
+                raise ReadError(f"the axis seems to be {quote(name)}; make it the first column")
+
+
 def _margin(record: Record) -> int:
     """The number of empty columns to the left of the table."""
     return next(i for i, cell in enumerate(chain(record.cells(), "-")) if cell)
@@ -116,7 +127,7 @@ def _start(head: Sequence[Record]) -> int | None:
     firsts = [(_margin(record), position(_trimmed(record)[0])) for record in head]
     for i in range(len(head) - 2):
         margins, places = zip(*firsts[i : i + 3], strict=True)
-        if len(set(margins)) == 1 and None not in places and len(_trimmed(head[i])) > 1:
+        if len(set(margins)) == 1 and None not in places and len(head[i].cells()) > margins[0] + 1:
             return i
     return None
 

@@ -172,12 +172,12 @@ def _flagged(found: ValidationFindings) -> Markup:
 def _sections(found: ValidationFindings) -> list[Markup]:
     result, checks = found.result, found.result.checks
     cards = [
+        card("Checks", f"{len(checks) - len(result.failed)} of {len(checks)}", "passed"),
         card(
             "RMSEP", number(result.statistics.rmsep), f"expected {number(checks['rmsep'].expected)}"
         ),
         card("Bias", number(result.statistics.bias), "predicted less reference"),
         card("Coverage", share(checks["coverage"].value), f"of the {result.level:.0%} intervals"),
-        card("Flagged", share(checks["flagged"].value), "outside the domain"),
     ]
     lead = "The checks ask whether it does on these samples what its calibration led one to expect."
     rows = [

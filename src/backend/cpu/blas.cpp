@@ -1,8 +1,10 @@
 #include "backend/cpu/blas.h"
 
 #include <cmath>
+#include <utility>
 
 #include "backend/factor_layout.h"
+#include "core/transpose.h"
 
 // SciPy's build of OpenBLAS prefixes its symbols, so that it can sit beside another copy.
 #ifdef OVERTONE_SCIPY_OPENBLAS
@@ -244,20 +246,30 @@ Matrix lapack_r(MatrixView a) {
   return transposed(lower_triangle(columns));
 }
 
-void absorb_rows(Matrix& r, MatrixView rows, bool end_in_triangle) {
+void absorb_rows(Matrix& r, std::initializer_list<MatrixView> rows, bool end_in_triangle) {
   use_one_thread();
   const Int n(r.cols());
-  const Int m(rows.rows);
+  Index height = 0;
+  for (const MatrixView part : rows) height += part.rows;
+  const Int m(height);
   const Int panel(std::min<Index>(32, r.cols()));
-  Matrix upper = transposed(r);
-  Matrix columns = transposed(rows);
+  Matrix columns = Matrix::unset(r.cols(), height);
+  for (Index top = 0; const MatrixView part : rows)
+    write_transposed(part, columns.data() + std::exchange(top, top + part.rows), height);
+  // A copy would have its pages faulted in again at each of very many calls.
+  const auto transpose_in_place = [&] {
+    for (Index i = 0; i < r.rows(); ++i) {
+      for (Index j = 0; j < i; ++j) std::swap(r[i][j], r[j][i]);
+    }
+  };
+  transpose_in_place();
   Storage work(2 * r.cols() * panel.value);
   int status = 0;
   OVERTONE_BLAS(dtpqrt_)
-  (m, n, Int(end_in_triangle ? r.cols() : 0), panel, upper.data(), n, columns.data(), m,
-   work.data(), panel, work.data() + r.cols() * panel.value, &status);
+  (m, n, Int(end_in_triangle ? r.cols() : 0), panel, r.data(), n, columns.data(), m, work.data(),
+   panel, work.data() + r.cols() * panel.value, &status);
   check_converged(status, "the QR factorisation");
-  r = transposed(upper);
+  transpose_in_place();
 }
 
 std::string blas_description() { return OVERTONE_BLAS(openblas_get_config)(); }

@@ -32,7 +32,7 @@ Qr lapack_qr(MatrixView a);
 /// The R of that, alone.
 Matrix lapack_r(MatrixView a);
 /// Replaces an upper triangle by the R of it with these rows below. They may end in a triangle too.
-void absorb_rows(Matrix& r, MatrixView rows, bool end_in_triangle);
+void absorb_rows(Matrix& r, std::initializer_list<MatrixView> rows, bool end_in_triangle);
 
 /// OpenBLAS's version and the kernels it chose.
 std::string blas_description();

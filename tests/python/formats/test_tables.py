@@ -81,6 +81,19 @@ def test_a_gap_in_a_column_is_named_or_its_spectrum_left_out(tmp_path, columns, 
     assert holds(ot.read(tmp_path / "a.csv", drop_incomplete=True), X[::2], IDS[::2])
 
 
+def test_a_row_of_units_is_no_spectrum(tmp_path, columns, X):
+    assert holds(ot.read(saved(tmp_path / "a.csv", [columns[0], ["-"] * 4, *columns[1:]])), X)
+
+
+def test_a_single_spectrum_is_not_misread(tmp_path, columns):
+    table = [["Wavelength", "Absorbance"], *(row[:2] for row in columns[1:])]
+    with pytest.raises(ot.ReadError, match="the axis seems to be 'Wavelength'"):
+        ot.read(saved(tmp_path / "a.csv", [row[::-1] for row in table]))
+    table[1][1] = ""
+    with pytest.raises(ot.ReadError, match="line 2, column 2: the cell is empty"):
+        ot.read(saved(tmp_path / "a.csv", table))
+
+
 @pytest.mark.parametrize("dialect", [",.", ";,", " .", "\t."])
 def test_a_folder_has_a_spectrum_in_each_file(tmp_path, columns, X, dialect):
     for place, name in enumerate(IDS, 1):
