@@ -25,6 +25,8 @@ def test_reference_page_is_current():
         "docs/models.md": "cal.predictable",
         "docs/cubes.md": "maps.counts['used'] == 215",
         "docs/band-math.md": "out['area'] == out['green'].sum()",
+        "docs/validation.md": "formula.startswith('=') and result.checks['bias'].passed",
+        "docs/large-data.md": "cal.predictable and scores.shape == (100, 15)",
         "docs/offload.md": "reflectance.shape == data.X.shape",
     }.items(),
 )
