@@ -2,7 +2,11 @@
 
 #include <nanobind/nanobind.h>
 
+#include "overtone/pipeline.h"
+
 namespace overtone::python {
+
+List stored_steps(const Pipeline& pipeline);
 
 void bind_arrays(nanobind::module_& module);
 void bind_chunks(nanobind::module_& module);

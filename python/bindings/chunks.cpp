@@ -19,12 +19,6 @@ nb::object prints_of(nb::object settings, const Array<double, 2>& x) {
   }));
 }
 
-List stored_steps(const Pipeline& steps) {
-  List out;
-  for (const auto& step : steps.steps()) out.push_back(step->store());
-  return out;
-}
-
 /// Fitted to the first spectrum, which is all that such steps need.
 nb::object fixed_steps(nb::object settings, const nb::list& steps, const nb::dict& arrays) {
   Pipeline pipeline = to_pipeline(steps);

@@ -8,12 +8,6 @@
 namespace overtone::python {
 namespace {
 
-List stored_steps(const Pipeline& pipeline) {
-  List steps;
-  for (const auto& step : pipeline.steps()) steps.push_back(step->store());
-  return steps;
-}
-
 nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& steps) {
   const Inputs inputs = to_inputs(arrays);
   Pipeline pipeline = to_pipeline(steps);
@@ -37,6 +31,12 @@ nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& step
 }
 
 }  // namespace
+
+List stored_steps(const Pipeline& pipeline) {
+  List steps;
+  for (const auto& step : pipeline.steps()) steps.push_back(step->store());
+  return steps;
+}
 
 void bind_pipelines(nb::module_& module) {
   module.def("parse_steps", [](const std::string& line) {

@@ -19,8 +19,8 @@ namespace {
 using Values = std::unique_ptr<overtone_values, decltype(&overtone_values_free)>;
 using Handle = std::unique_ptr<overtone_model, decltype(&overtone_model_free)>;
 
-constexpr Index kRows = 40;
-constexpr Index kChannels = 100;
+constexpr Index kMeatRows = 40;
+constexpr Index kMeatChannels = 100;
 
 void ok(overtone_status status) { EXPECT_EQ(status, OVERTONE_OK) << overtone_last_error(); }
 
@@ -36,13 +36,13 @@ Values empty_values() {
   return {values, overtone_values_free};
 }
 
-MatrixView spectra() { return tecator().x.view().row_range(0, kRows); }
-MatrixView fat() { return tecator_fat().row_range(0, kRows); }
+MatrixView meat_spectra() { return tecator().x.view().row_range(0, kMeatRows); }
+MatrixView meat_fat() { return tecator_fat().row_range(0, kMeatRows); }
 
 Values meat(bool with_fat) {
   Values inputs = empty_values();
-  ok(overtone_set_matrix(inputs.get(), "X", spectra()[0], kRows, kChannels));
-  if (with_fat) ok(overtone_set_numbers(inputs.get(), "y", Matrix(fat()).data(), kRows));
+  ok(overtone_set_matrix(inputs.get(), "X", meat_spectra()[0], kMeatRows, kMeatChannels));
+  if (with_fat) ok(overtone_set_numbers(inputs.get(), "y", Matrix(meat_fat()).data(), kMeatRows));
   return inputs;
 }
 
@@ -102,8 +102,8 @@ TEST(CInterface, FitsAppliesAndSavesAMethod) {
   const Handle model = created("pls", parameters.get());
   ok(overtone_fit(model.get(), meat(true).get()));
   const auto step = create("pls", {{"n_components", Index{5}}});
-  step->fit({}, Inputs(spectra(), fat()));
-  const Matrix expected = step->apply("predict", {}, Inputs(spectra())).take_matrix();
+  step->fit({}, Inputs(meat_spectra(), meat_fat()));
+  const Matrix expected = step->apply("predict", {}, Inputs(meat_spectra())).take_matrix();
   EXPECT_EQ(largest_difference(applied(model, "predict"), expected), 0);
   EXPECT_EQ(largest_difference(applied(saved_and_loaded(model), "predict"), expected), 0);
 }
@@ -111,17 +111,17 @@ TEST(CInterface, FitsAppliesAndSavesAMethod) {
 TEST(CInterface, CalibratesAndAssessesFromSeveralThreads) {
   const Handle model = saved_and_loaded(calibrated(meat(true)));
   const Assessment expected =
-      calibrate({}, Inputs(spectra(), fat()),
+      calibrate({}, Inputs(meat_spectra(), meat_fat()),
                 {.folds = 3, .max_components = 4, .preprocess = {"snv"}, .linear_only = true})
-          .assess({}, spectra());
+          .assess({}, meat_spectra());
   EXPECT_EQ(
       largest_difference(applied(model, "assess", "upper"), MatrixView::column(expected.upper)), 0);
   const auto one_by_one = [&] {
-    for (Index i = 0; i < kRows; ++i) {
+    for (Index i = 0; i < kMeatRows; ++i) {
       double lower = 0;
       int in_domain = -1;
-      ok(overtone_assess(model.get(), spectra()[i], 1, kChannels, 0.95, nullptr, &lower, nullptr,
-                         &in_domain));
+      ok(overtone_assess(model.get(), meat_spectra()[i], 1, kMeatChannels, 0.95, nullptr, &lower,
+                         nullptr, &in_domain));
       EXPECT_NEAR(lower, expected.lower[i], 1e-9);
       EXPECT_EQ(in_domain, expected.in_domain[i]);
     }
@@ -134,14 +134,14 @@ TEST(CInterface, CalibratesClasses) {
   const Values inputs = meat(false);
   const std::array<const char*, 2> names{"lean", "rich"};
   Indices labels;
-  for (Index i = 0; i < kRows; ++i) labels.push_back(fat()[i][0] > 12 ? 1 : 0);
+  for (Index i = 0; i < kMeatRows; ++i) labels.push_back(meat_fat()[i][0] > 12 ? 1 : 0);
   ok(overtone_set_texts(inputs.get(), "classes", names.data(), 2));
-  ok(overtone_set_integers(inputs.get(), "y", labels.data(), kRows));
+  ok(overtone_set_integers(inputs.get(), "y", labels.data(), kMeatRows));
   const Matrix predicted = applied(saved_and_loaded(calibrated(inputs)), "predict");
   Index right = 0;
   for (Index i = 0; i < predicted.rows(); ++i)
     right += static_cast<Index>(predicted[i][0]) == labels[i] ? 1 : 0;
-  EXPECT_GT(right, kRows * 8 / 10);
+  EXPECT_GT(right, kMeatRows * 8 / 10);
 }
 
 TEST(CInterface, RefusesWithAStatusAndAMessage) {
@@ -157,20 +157,20 @@ TEST(CInterface, RefusesWithAStatusAndAMessage) {
   expect_refusal(overtone_fit(pls.get(), inputs.get()), "y");
   expect_refusal(overtone_apply(pls.get(), "predict", inputs.get(), &results), "fit");
   expect_refusal(overtone_apply(pls.get(), "guess", inputs.get(), &results), "predict");
-  expect_refusal(overtone_set_matrix(inputs.get(), "X", spectra()[0], -1, 5), "-1 x 5");
+  expect_refusal(overtone_set_matrix(inputs.get(), "X", meat_spectra()[0], -1, 5), "-1 x 5");
   expect_refusal(overtone_set_matrix(inputs.get(), "X", nullptr, 1, 5), "NULL");
   const Handle model = calibrated(meat(true));
   double value = 7;
   const auto assess = [&](const double* x, Index channels, double level) {
     return overtone_assess(model.get(), x, 1, channels, level, &value, nullptr, nullptr, nullptr);
   };
-  expect_refusal(assess(spectra()[0], 99, 0.95), "99 channels");
-  expect_refusal(assess(spectra()[0], kChannels, 95), "level");
-  expect_refusal(assess(Vector(kChannels, NAN).data(), kChannels, 0.95), "sample 0");
+  expect_refusal(assess(meat_spectra()[0], 99, 0.95), "99 channels");
+  expect_refusal(assess(meat_spectra()[0], kMeatChannels, 95), "level");
+  expect_refusal(assess(Vector(kMeatChannels, NAN).data(), kMeatChannels, 0.95), "sample 0");
   EXPECT_EQ(value, 7);
   EXPECT_EQ(none, nullptr);
   EXPECT_EQ(results, nullptr);
-  ok(assess(spectra()[0], kChannels, 0.95));
+  ok(assess(meat_spectra()[0], kMeatChannels, 0.95));
   EXPECT_STREQ(overtone_last_error(), "");
 }
 

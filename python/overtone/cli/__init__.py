@@ -60,16 +60,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _run(args: argparse.Namespace) -> int | None:
+def _run(args: argparse.Namespace) -> int:
     set_gpu_min_work(getattr(args, "gpu_min_work", None))
-    status: int | None
-    if getattr(args, "explain", False):
-        with trace() as calls:
-            status = args.run(args)
-        for line in explanation(calls):
-            remark(line)
-    else:
-        status = args.run(args)
+    if not getattr(args, "explain", False):
+        return int(args.run(args) or 0)
+    with trace() as calls:
+        status = int(args.run(args) or 0)
+    for line in explanation(calls):
+        remark(line)
     return status
 
 
@@ -85,7 +83,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         args = _parser().parse_args(words or ["--help"])
         args.command = ["overtone", *words]
-        return _run(args) or 0
+        return _run(args)
     except KeyboardInterrupt:
         # A terminal's last line holds the progress and the echoed ^C.
         print(end="\n" * os.isatty(2), file=sys.stderr)
