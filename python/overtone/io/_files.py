@@ -73,7 +73,7 @@ def _with_ids(found: Spectra, id_column: str | None) -> Spectra:
 
 def _complete(found: Spectra, request: Request) -> Spectra:
     assert found.ids is not None and found.channel_names is not None
-    whole = np.isfinite(found.X).all(axis=1)
+    whole = np.asarray(np.isfinite(found.X).all(axis=1))
     if whole.all():
         return found
     if not request.drop_incomplete:
