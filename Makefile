@@ -27,7 +27,7 @@ test-build: $(BIN)/cmake
 
 test: test-build
 	build/release/lib/overtone_tests --gtest_brief=1
-	OVERTONE_BUILD=$(CURDIR)/build/release $(BIN)/pytest --quiet
+	OPENBLAS_NUM_THREADS=1 OVERTONE_BUILD=$(CURDIR)/build/release $(BIN)/pytest --quiet --numprocesses=2
 
 sanitize: sanitize-address sanitize-thread
 
