@@ -70,7 +70,8 @@ def read(
     OSError
         If the file cannot be opened.
     """
-    path = Path(path)
+    # Messages need a name, which "." lacks.
+    path = Path(path) if Path(path).name else Path(path).resolve()
     second = Path(references) if references is not None else path if references_part else None
     with naming(path):
         request = Request(

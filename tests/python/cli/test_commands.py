@@ -138,7 +138,6 @@ def test_bad_reference_values_are_named(run, meat, cell):
     ("line", "words"),
     [
         ("calibrate absent.csv --target fat", "absent.csv: No such file"),
-        ("calibrate . --target fat", ".: "),
         ("calibrate 'a\nb' --target fat", "a\\nb"),
         ("calibrate train.csv --target oil", "no column 'oil'"),
         ("calibrate train.csv", "--target"),

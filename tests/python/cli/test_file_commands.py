@@ -144,3 +144,9 @@ def test_zeros_that_may_mean_missing_are_pointed_out(run, meat):
     meat.loc[[3, 5], "fat"] = 0
     [note] = document(run(f"{LINEAR} --json", train=meat[:40]))["notes"]
     assert "exactly 0 in 2 rows" in note
+
+
+def test_a_folder_of_tables_is_one_set_and_an_empty_one_is_refused(run):
+    assert f"Read 100 spectra of {Path.cwd().name}:" in run("convert .").err
+    Path("empty").mkdir()
+    refused(run("calibrate empty --target fat"), "holds no files")
