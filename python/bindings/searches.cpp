@@ -7,6 +7,7 @@
 #include "overtone/classification.h"
 #include "overtone/selection.h"
 #include "overtone/transfer.h"
+#include "workflow/calibration_parts.h"
 #include "workflow/records.h"
 
 namespace overtone::python {
@@ -112,6 +113,12 @@ nb::class_<Model> bind_model(nb::module_& module, const char* name) {
       .def("assess", &assess<Model>);
 }
 
+/// None if a branch has other steps than SNV.
+nb::object linear_terms(const Calibration& model) {
+  const auto form = model.parts().branches.linear_form(model.n_features());
+  return form ? to_python(Record{{"raw", form->raw}, {"snv", form->scaled}}) : nb::none();
+}
+
 }  // namespace
 
 void bind_searches(nb::module_& module) {
@@ -121,6 +128,7 @@ void bind_searches(nb::module_& module) {
   bind_model<Calibration>(module, "Calibration")
       .def_static("search", &search<Calibration, calibrate>)
       .def("predict", &predict<Calibration, &Calibration::predict>)
+      .def("linear_form", &linear_terms)
       .def("transfer", &move_model);
   bind_model<Classification>(module, "Classification")
       .def_static("search", &search<Classification, classify>)

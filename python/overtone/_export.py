@@ -1,29 +1,17 @@
 """A linear calibration as a table that a spreadsheet can apply."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ._arrays import Floats
-from ._bandmath import bandmath
 from .report._staging import staged
 
 if TYPE_CHECKING:
     from ._calibration import Calibration
 
-_PLAIN_SNV = {"with_mean": True, "with_std": True, "ddof": 1}
 _MOST_COLUMNS = 16_384
-
-
-def _term(branch: dict[str, Any]) -> str:
-    steps = [(step["method"], step["parameters"]) for step in branch["steps"]]
-    if steps not in ([], [("pp_snv", _PLAIN_SNV)]):
-        raise ValueError(
-            f"the model needs the steps {branch['line']!r}, which no one formula applies; "
-            "calibrate with SNV and linear steps alone, as the usual search does"
-        )
-    return "snv" if steps else "raw"
 
 
 def _terms(model: "Calibration") -> dict[str, Floats]:
@@ -34,10 +22,12 @@ def _terms(model: "Calibration") -> dict[str, Floats]:
         )
     if model.n_features + 2 > _MOST_COLUMNS:
         raise ValueError(f"a sheet has {_MOST_COLUMNS:,} columns; the model needs more")
-    terms = {name: np.zeros(model.n_features) for name in ("raw", "snv")}
-    for branch in model._model.store()["branches"]:
-        name = _term(branch)
-        terms[name] = bandmath("a + b", a=terms[name], b=branch["coefficients"], device="cpu")
+    terms: dict[str, Floats] | None = model._model.linear_form()
+    if terms is None:
+        raise ValueError(
+            f"the model needs the steps {', '.join(map(repr, model._coefficients))}, which no one "
+            "formula applies; calibrate with SNV and linear steps alone, as the usual search does"
+        )
     return terms
 
 
