@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 
 #include "backend/band_program.h"
@@ -82,6 +83,7 @@ class Backend {
 /// A device with memory of its own.
 class GpuBackend : public Backend {
  public:
+  virtual Index allowed_bytes() const { return std::numeric_limits<Index>::max(); }
   virtual std::shared_ptr<void> allocate(const Context& context, Index bytes) = 0;
   /// Either array, or both, are on the device.
   virtual void copy(const Context& context, const DeviceArray& from, const DeviceArray& to) = 0;

@@ -20,7 +20,7 @@ bool PlsCosts::gpu_serves(Form form, const Variant& variant, Outputs outputs) co
                        problem_.components <= kMostGpuDualComponents;
     // XX' of a few columns has too low a rank to hold the tolerance.
     const bool wide = 2 * variant.width() >= problem_.x.rows || problem_.form == Form::kDual;
-    return small && wide && problem_.responses == 1 && !problem_.autoscale_x &&
+    return small && wide && !gpu_streams && problem_.responses == 1 && !problem_.autoscale_x &&
            variant.scale.empty() && !outputs.models;
   }
   if (form != Form::kGram) return form == Form::kData;
@@ -29,6 +29,18 @@ bool PlsCosts::gpu_serves(Form form, const Variant& variant, Outputs outputs) co
   const double p = real(problem_.x.cols);
   const Index matrices = problem_.plan.size() + (folds > 0 ? folds : problem_.plan.size());
   return folds <= 1024 && real(matrices) * p * p <= std::max(0x1p28, 2 * real(problem_.x.size()));
+}
+
+// Moments and Gram matrices take a pass each. So does each step of the Data form and each test, for
+// a group of fits.
+void PlsCosts::count_passes(FormCost& cost) const {
+  const double together =
+      std::clamp(real(kGpuGroupFits) / real(problem_.plan.size()), 1.0,
+                 real(std::max<Index>(problem_.expected_variants / problem_.expected_calls, 1)));
+  const bool gram = cost.form == Form::kGram;
+  cost.setup_passes = gram ? 2 : 1;
+  cost.variant_passes =
+      ((gram ? 0 : real(problem_.components)) + (test_rows_ > 0 ? 1 : 0)) / together;
 }
 
 FormCost PlsCosts::gpu_cost(Form form, double k) const {

@@ -73,7 +73,11 @@ FormCost PlsCosts::choose(Device device, const Variant& variant, Outputs outputs
   double least = std::numeric_limits<double>::infinity();
   for (const Form form : {Form::kData, Form::kGram, Form::kDual}) {
     const FormCost own = cost(device, form, variant);
-    const double share = own.variant + own.setup / real(problem_.expected_variants);
+    const double pass = gpu_streams && device == Device::kCuda
+                            ? kGpuOperationsPerSentByte * 8 * real(problem_.x.size())
+                            : 0;
+    const double share = own.variant + pass * own.variant_passes +
+                         (own.setup + pass * own.setup_passes) / real(problem_.expected_variants);
     if (share < least && serves(device, form, variant, outputs)) {
       least = share;
       best = own;
@@ -84,7 +88,10 @@ FormCost PlsCosts::choose(Device device, const Variant& variant, Outputs outputs
 
 FormCost PlsCosts::cost(Device device, Form form, const Variant& variant) const {
   const double k = real(variant.width());
-  return device == Device::kCuda ? gpu_cost(form, k) : cpu_cost(form, k, variant.base != nullptr);
+  if (device != Device::kCuda) return cpu_cost(form, k, variant.base != nullptr);
+  FormCost own = gpu_cost(form, k);
+  if (gpu_streams) count_passes(own);
+  return own;
 }
 
 // The factors were measured on one core. Most exceed the count of operations for want of bandwidth.

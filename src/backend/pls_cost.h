@@ -17,10 +17,21 @@ struct FormCost {
   /// On a GPU, the parts of `setup` and `variant` that are arithmetic. The rest is memory traffic.
   double setup_arithmetic = 0;
   double variant_arithmetic = 0;
+  /// How often X travels to a GPU: for the problem, and for each variant.
+  double setup_passes = 1;
+  double variant_passes = 0;
 };
 
 /// Of the GPU on which the counts were measured: the multiply-adds it could do while moving a byte.
 inline constexpr double kGpuOperationsPerByte = 10;
+
+/// Likewise, while a byte crosses the bus.
+inline constexpr double kGpuOperationsPerSentByte = 800;
+
+/// Whether X leaves a GPU room for the fits. If not, it passes through in slabs.
+inline bool stays_on_gpu(MatrixView x, Index memory_bytes) {
+  return x.size() * Index{sizeof(double)} <= memory_bytes / 4 * 3;
+}
 
 /// Counts the operations of each form. It sees a problem's shape, and never a batch's contents.
 class PlsCosts {
@@ -30,6 +41,9 @@ class PlsCosts {
   /// The problem's own choice of form if the device can serve it, else the cheapest.
   FormCost choose(Device device, const Variant& variant, Outputs outputs) const;
   FormCost cost(Device device, Form form, const Variant& variant) const;
+
+  /// Set once X is known not to stay on the GPU.
+  bool gpu_streams = false;
 
   /// Whether the CPU keeps a Gram matrix for each fold. If not, fits take held-out rows off the
   /// total one by one.
@@ -47,6 +61,7 @@ class PlsCosts {
   FormCost cpu_cost(Form form, double k, bool has_base) const;
   bool gpu_serves(Form form, const Variant& variant, Outputs outputs) const;
   FormCost gpu_cost(Form form, double k) const;
+  void count_passes(FormCost& cost) const;
 
   const PlsProblem& problem_;
   // Totals over the splits.
@@ -61,6 +76,8 @@ inline constexpr Index kLargestCopiedFit = Index{1} << 17;
 /// Up to this width, the CPU runs fits of the Gram form side by side in its lanes.
 inline constexpr Index kWidestNarrowFit = 64;
 
+/// Enough fits to fill a GPU, and few enough that it soon has some to start on.
+inline constexpr Index kGpuGroupFits = 6000;
 /// The GPU's Dual form pads the rows to one of two lengths.
 inline constexpr Index kShortGpuDual = 80;
 inline constexpr Index kLongGpuDual = 128;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/checks.h"
+#include "core/mirrors.h"
 #include "core/shapes.h"
 #include "overtone/error.h"
 #include "overtone/method.h"
@@ -109,6 +110,7 @@ void Step::fit_from(const Step* earlier, const Context& context, const Inputs& i
   if (wavelengths_) kept.set("wavelengths", MatrixView::column(*wavelengths_));
   under_name(info().name + ": ", [&] {
     check_for_fitting(info(), own, kept);
+    const Unchanging spectra(own, kept.X());
     if (earlier != nullptr) {
       info().learn_more(*this, *earlier, own, kept);
     } else {

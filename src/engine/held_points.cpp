@@ -5,7 +5,7 @@
 
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/outline.h"
-#include "backend/mirrors.h"
+#include "core/mirrors.h"
 #include "core/parallel.h"
 #include "core/real.h"
 #include "offload/placement.h"

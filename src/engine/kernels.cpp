@@ -1,7 +1,7 @@
 #include "engine/kernels.h"
 
-#include "backend/mirrors.h"
 #include "core/memory_budget.h"
+#include "core/mirrors.h"
 #include "core/real.h"
 #include "engine/projector.h"
 #include "engine/rows.h"

@@ -1,6 +1,6 @@
 #include "engine/linalg.h"
 
-#include "backend/mirrors.h"
+#include "core/mirrors.h"
 #include "core/real.h"
 #include "offload/placement.h"
 #include "overtone/error.h"

@@ -5,7 +5,7 @@
 #include <bit>
 #include <chrono>
 
-#include "backend/mirrors.h"
+#include "core/mirrors.h"
 #include "core/real.h"
 #include "offload/plugins.h"
 #include "overtone/error.h"
@@ -64,12 +64,13 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
           .gpu_operations = arithmetic,
           .gpu_traffic =
               (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
-          .sent = (gpu_is_ready ? 0 : bytes_to_send(problem_.x)) + 4 * count * real(sample.width()),
+          .sent = in_all(gpu_is_ready, gpu.setup_passes, gpu.variant_passes) *
+                      bytes_to_send(problem_.x) +
+                  4 * count * real(sample.width()),
           .returned = 8 * count * results,
           .launches = gpu.launches,
           .serial_operations = kCallOperations + (context_.thread_count() > 1 ? one_fit : 0),
-          .repeats = problem_.expected_problems,
-          .held_bytes = 16 * real(problem_.x.size())};
+          .repeats = problem_.expected_problems};
 }
 
 void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {
@@ -80,6 +81,11 @@ void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {
                       real(std::max<Index>(count - jobs_done_, 1)));
   work.calls = std::max<Index>(problem_.expected_calls - calls_done_, 1);
   placement_ = place(context_, work);
+  if (placement_.device == Device::kCuda && !costs_.gpu_streams &&
+      !stays_on_gpu(problem_.x, usable_gpu_bytes())) {
+    costs_.gpu_streams = true;
+    return choose_device(outputs, jobs);
+  }
   if (problem_.form == Form::kDeflation) {
     placement_ = {&scalar_backend(), Device::kScalar, "only the scalar back end deflates"};
   }

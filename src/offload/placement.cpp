@@ -47,7 +47,7 @@ Placement fastest(const Context& context, const Work& work) {
   }
   const PluginReport& cuda = open_cuda();
   if (cuda.backend == nullptr) return on_cpu(cuda.absence.c_str());
-  if (work.held_bytes > real(cuda.memory_bytes)) return on_cpu("too large for the GPU's memory");
+  if (work.held_bytes > real(usable_gpu_bytes())) return on_cpu("too large for the GPU's memory");
   const MachineCosts& own = costs_for(context, cuda);
   if (&own != &known) choice = by_prediction(own, context, work);
   if (choice.device == Device::kCuda) choice.backend = cuda.backend;

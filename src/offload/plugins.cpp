@@ -63,6 +63,10 @@ GpuBackend& required_cuda() {
   return *cuda.backend;
 }
 
+Index usable_gpu_bytes() {
+  return std::min(open_cuda().memory_bytes, required_cuda().allowed_bytes());
+}
+
 void replace_cuda(const PluginReport* report) { replacement = report; }
 
 }  // namespace overtone

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "backend/mirrors.h"
 #include "core/memory_budget.h"
+#include "core/mirrors.h"
 #include "core/parallel.h"
 #include "core/real.h"
 #include "offload/placement.h"

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/checks.h"
+#include "core/mirrors.h"
 #include "core/muted.h"
 #include "core/parallel.h"
 #include "core/real.h"
@@ -168,6 +169,7 @@ Choice OuterLoop::choose(const Context& context, Step* selector, const PreparedS
   }
 
   const Matrix x = take_columns(training.X(), choice.kept);
+  const Unchanging spectra(context, x);
   const PlsProblem problem{.x = x,
                            .y = training.y(),
                            .plan = FoldPlan::from_ids(inner_ids),

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "backends.h"
+#include "core/mirrors.h"
 #include "core/random.h"
 #include "engine/linalg.h"
 #include "engine/pls_batch.h"
@@ -148,18 +149,51 @@ TEST_P(Gpu, WorksInTheMemoryThatXLeaves) {
   expect_as_cpu(posed, 4);
 }
 
-TEST_P(Gpu, SaysWhenXDoesNotFitAndCarriesOn) {
-  const PlsProblem posed = problem(400, 400, 3);
-  try {
+TEST_P(Gpu, XLargerThanTheMemoryPassesThroughInSlabs) {
+  Recorder recorder;
+  context.observer = &recorder;
+  const MemoryLimit limit("2");
+  PlsProblem posed = problem(4001, 101, 5);
+  Vector weights;
+  for (Index i = 0; i < x.rows(); ++i) weights.push_back(i > 700 && i < 1500 ? 0 : 0.5 * (i % 7));
+  posed.sample_weight = weights;
+  posed.expected_variants = 9;
+  expect_as_cpu(posed, 9);
+  ASSERT_EQ(recorder.calls.size(), 1U);
+  EXPECT_GT(recorder.calls[0].traffic.bytes_to_device, 3 * 8 * x.size());
+
+  posed.expected_variants = 1;
+  posed.plan = FoldPlan::from_lists(
+      x.rows(), {{.train = index_range(400, 3500), .test = {4000, 0, 1, 3600, 0, 17}}});
+  expect_as_cpu(posed, 1);
+}
+
+TEST_P(Gpu, SaysWhenNothingFitsAndCarriesOn) {
+  const PlsProblem posed = problem(20, 60'000, 3);
+  {
     const MemoryLimit limit("1");
-    results(context, posed, 1);
-    ADD_FAILURE() << "1.2 MB of data fitted in 1 MB";
-  } catch (const DeviceError& error) {
-    EXPECT_NE(std::string(error.what()).find("X (400 x 400"), std::string::npos) << error.what();
+    EXPECT_THROW(results(context, posed, 1), DeviceError);
   }
   expect_as_cpu(posed, 1);
   const MemoryLimit limit("lots");
   EXPECT_THROW(results(context, posed, 1), InvalidInput);
+}
+
+TEST_P(Gpu, AnUnchangingMatrixTravelsOnce) {
+  PlsProblem posed = problem(1000, 201, 3);
+  Recorder recorder;
+  context.observer = &recorder;
+  {
+    const Unchanging spectra(context, x);
+    expect_as_cpu(posed, 2);
+    posed.x = posed.x.column_range(3, 150);
+    expect_as_cpu(posed, 2);
+  }
+  x[5][5] = 7;
+  expect_as_cpu(posed, 2);
+  ASSERT_EQ(recorder.calls.size(), 3U);
+  EXPECT_LT(recorder.calls[1].traffic.bytes_to_device, x.size());
+  EXPECT_GT(recorder.calls[2].traffic.bytes_to_device, 8 * posed.x.size());
 }
 
 TEST_P(Gpu, NanReachesTheSumsOfSquares) {

@@ -3,8 +3,8 @@
 #include <fstream>
 #include <future>
 
-#include "backend/mirrors.h"
 #include "backends.h"
+#include "core/mirrors.h"
 #include "engine/kernels.h"
 #include "engine/linalg.h"
 #include "engine/pls_batch.h"
@@ -182,10 +182,44 @@ TEST_F(Offload, OnlyALivingMirrorIsFreeToSend) {
   DeviceArray mirror = mirror_on_host({}, held);
   const MatrixView part =
       MatrixView(static_cast<const double*>(mirror.data.get()), 9, 4).row_range(2, 3);
-  EXPECT_EQ(twin_of(part), static_cast<const double*>(held.data.get()) + 8);
+  EXPECT_EQ(twin_of(part).get(), static_cast<const double*>(held.data.get()) + 8);
   EXPECT_EQ(bytes_to_send(x), 8 * 36);
   mirror.data.reset();
   EXPECT_EQ(twin_of(part), nullptr);
+}
+
+TEST_F(Offload, ATwinLastsAsLongAsAnyPromiseThatItsMatrixWillNotChange) {
+  const Matrix x(400, 400);
+  const MatrixView top = x.view().row_range(0, 399);
+  EXPECT_FALSE(awaits_twin(x));
+  {
+    const Unchanging outer({}, top);
+    EXPECT_FALSE(awaits_twin(x));
+    {
+      const Unchanging inner({}, top);
+      ASSERT_TRUE(awaits_twin(top));
+      set_twin(top, gpu.allocate({}, 8 * top.size()));
+    }
+    EXPECT_FALSE(awaits_twin(top));
+    EXPECT_EQ(bytes_to_send(top.column_range(7, 9)), 0);
+    EXPECT_EQ(bytes_to_send(x), 8 * x.size());
+  }
+  EXPECT_EQ(twin_of(top), nullptr);
+}
+
+TEST_F(Offload, EachPassOfAnXThatCannotStayIsCounted) {
+  const Matrix x = random_matrix(3000, 50, 1);
+  const Matrix y = random_matrix(3000, 1, 2);
+  MachineCosts costs = instant_gpu();
+  costs.gpu.read = {1e12, 1e12};
+  for (const Index memory : {kGigabyte, 8 * x.size()}) {
+    const PretendedGpu card({.backend = &gpu, .peak_rate = 1e12, .memory_bytes = memory}, costs);
+    fit_pls(traced, {.x = x, .y = y, .plan = FoldPlan::all_rows(3000), .components = 9});
+  }
+  const KernelCall& streamed = recorder.calls.at(1);
+  EXPECT_EQ(streamed.device, "cuda");
+  EXPECT_NE(streamed.detail.find("gram form"), std::string::npos);
+  EXPECT_NEAR(streamed.predicted_seconds / recorder.calls[0].predicted_seconds, 2, 0.01);
 }
 
 TEST_F(Offload, TheFirstWorkThatMightGainMeasuresAndReplacesADamagedCache) {

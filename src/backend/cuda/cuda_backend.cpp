@@ -64,6 +64,7 @@ class CudaBackend final : public GpuBackend {
     return chunked_band_math(context, call);
   }
 
+  Index allowed_bytes() const override { return memory_limit(); }
   std::shared_ptr<void> allocate(const Context& context, Index bytes) override {
     return on_gpu(context, cuda::allocate, bytes);
   }

@@ -35,7 +35,7 @@ __global__ void weigh_kernel(Index first_block, FitChunk chunk, FitWeights weigh
   const Index part = take_coordinate(fit, chunk.score_parts);
   const Index length = tiles_of(rows, chunk.score_parts);
   const Index last = min(rows, (part + 1) * length);
-  const double* __restrict__ weight = weights.weights + weights.run_of_fit[fit] * rows;
+  const double* __restrict__ weight = weights.of(fit);
   double* __restrict__ own = scores + fit * stride;
   const double mean = chunk.mean_scores[fit];
   double squares[1] = {};
@@ -48,6 +48,11 @@ __global__ void weigh_kernel(Index first_block, FitChunk chunk, FitWeights weigh
   }
   block_sums(squares);
   if (threadIdx.x == 0) chunk.score_squares[fit * chunk.score_parts + part] = squares[0];
+}
+
+__global__ void add_kernel(Index first_block, double* total, const double* part, Index size) {
+  const Index i = (first_block + blockIdx.x) * kThreads + threadIdx.x;
+  if (i < size) total[i] += part[i];
 }
 
 /// A thread's columns of one row. Those past `size` read as zero.
@@ -93,7 +98,7 @@ __global__ void __launch_bounds__(kMostSweepThreads)
   const Index fit = take_coordinate(slice, chunk.count);
   const Index length = tiles_of(x.rows, chunk.score_parts);
   const Index last = chunk.statuses[fit].running ? min(x.rows, (slice + 1) * length) : 0;
-  const double* weight = weights.weights + weights.run_of_fit[fit] * x.rows;
+  const double* weight = weights.of(fit);
   const double mean = chunk.mean_scores[fit];
   RowShare direction;
   direction.load(chunk.directions + fit * x.stride, x.stride);
@@ -138,6 +143,11 @@ void weigh_scores(Queue& queue, const FitChunk& chunk, FitWeights weights, Index
   launch(queue,
          {chunk.count * chunk.score_parts, static_cast<int>(threads), 2 * length * kAccessWork},
          weigh_kernel, chunk, weights, rows, scores, stride);
+}
+
+void add_to(Queue& queue, double* total, const double* part, Index size) {
+  launch(queue, {ceil_div(size, kThreads), kThreads, 3 * kThreads * kAccessWork}, add_kernel, total,
+         part, size);
 }
 
 Index sweep_slices(MatrixView x) {

@@ -10,16 +10,22 @@ namespace {
 /// The Data form's sums over rows are cut into parts of at most this many.
 constexpr Index kLongestSum = 4096;
 
-/// A sweep reads x once for each fit, and the matrix products twice for all of them.
-bool sweeps(const ResidentProblem& problem) {
-  return problem.expected_fits() <= 2 && problem.device().x.stride <= kWidestSweep;
-}
+/// How the Data form cuts its sums over the rows of a slab.
+struct RowCuts {
+  RowCuts(const ResidentProblem& problem, Index rows) {
+    MatrixView x = problem.device().x;
+    x.rows = rows;
+    // A sweep reads x once for each fit, and the matrix products twice for all of them.
+    sweeps = problem.expected_fits() <= 2 && x.stride <= kWidestSweep;
+    score_parts = sweeps ? sweep_slices(x) : ceil_div(rows, kLongestSum);
+    slices = std::max(score_parts,
+                      sweeps ? 0 : SlicedGemm::slices_for(problem.expected_fits(), x.stride, rows));
+  }
 
-Index product_slices(const ResidentProblem& problem) {
-  const MatrixView x = problem.device().x;
-  return std::max(ceil_div(x.rows, kLongestSum),
-                  SlicedGemm::slices_for(problem.expected_fits(), x.stride, x.rows));
-}
+  bool sweeps;
+  Index score_parts;
+  Index slices;
+};
 
 class GramProducts final : public Products {
  public:
@@ -42,65 +48,36 @@ class GramProducts final : public Products {
   Gemm gemm_;
 };
 
-/// What both ways of making the Data form's products need.
-class RowTerms {
- public:
-  RowTerms(Queue& queue, const DeviceProblem& problem, const FitRuns& runs, Index score_parts,
-           FitChunk& chunk)
-      : weights_(queue, runs.device.size() * problem.x.rows),
-        mean_scores_(queue, chunk.count),
-        score_squares_(queue, chunk.count * score_parts) {
-    Indices run_of_fit;
-    for (Index i = 0; i < runs.device.size(); ++i) {
-      run_of_fit.insert(run_of_fit.end(), runs.list[i].count, i);
-    }
-    run_of_fit_ = upload(queue, run_of_fit);
-    weights_.fill_bytes(0);
-    write_row_weights(queue, problem, runs.device.data(), runs.device.size(), weights_.data());
-    chunk.mean_scores = mean_scores_.data();
-    chunk.score_squares = score_squares_.data();
-    chunk.score_parts = score_parts;
-  }
-
-  FitWeights weights() const { return {weights_.data(), run_of_fit_.data()}; }
-
- private:
-  Buffer<double> weights_;
-  Buffer<double> mean_scores_;
-  Buffer<double> score_squares_;
-  Buffer<Index> run_of_fit_;
-};
-
 class SweptProducts final : public Products {
  public:
-  SweptProducts(Queue& queue, const DeviceProblem& problem, const FitRuns& runs, FitChunk& chunk)
-      : x_(problem.x),
+  SweptProducts(Queue& queue, MatrixView x, FitWeights weights, const FitChunk& chunk)
+      : x_(x),
+        weights_(weights),
         chunk_(chunk),
-        terms_(queue, problem, runs, sweep_slices(x_), chunk),
-        slices_(queue, chunk.score_parts * chunk.count * x_.stride) {}
+        slices_(queue, chunk.score_parts * chunk.count * x.stride) {}
 
   void multiply(Queue& queue) const override {
-    sweep_rows(queue, x_, chunk_, terms_.weights(), slices_.data());
+    sweep_rows(queue, x_, chunk_, weights_, slices_.data());
     sum_slices(queue, slices_.data(), chunk_.score_parts, chunk_.count * x_.stride,
                chunk_.products);
   }
 
  private:
   MatrixView x_;
-  const FitChunk& chunk_;
-  RowTerms terms_;
+  FitWeights weights_;
+  FitChunk chunk_;
   Buffer<double> slices_;
 };
 
 /// T = R X', weighted by rows, and then T X.
-class DataProducts final : public Products {
+class ScoredProducts final : public Products {
  public:
-  DataProducts(Queue& queue, const DeviceProblem& problem, const FitRuns& runs, Index slices,
-               FitChunk& chunk)
-      : x_(problem.x),
+  ScoredProducts(Queue& queue, MatrixView x, FitWeights weights, Index slices,
+                 const FitChunk& chunk)
+      : x_(x),
+        weights_(weights),
         stride_(padded_stride(x_.rows)),
         chunk_(chunk),
-        terms_(queue, problem, runs, ceil_div(x_.rows, kLongestSum), chunk),
         scores_(queue, chunk.count * stride_),
         project_(
             queue,
@@ -113,36 +90,91 @@ class DataProducts final : public Products {
 
   void multiply(Queue& queue) const override {
     project_.run(queue);
-    weigh_scores(queue, chunk_, terms_.weights(), x_.rows, scores_.data(), stride_);
+    weigh_scores(queue, chunk_, weights_, x_.rows, scores_.data(), stride_);
     combine_.run(queue);
   }
 
  private:
   MatrixView x_;
+  FitWeights weights_;
   Index stride_;
-  const FitChunk& chunk_;
-  RowTerms terms_;
+  FitChunk chunk_;
   Buffer<double> scores_;
   Gemm project_;
   SlicedGemm combine_;
+};
+
+/// The sum of the slabs' products.
+class DataProducts final : public Products {
+ public:
+  DataProducts(Queue& queue, const ResidentProblem& problem, const FitRuns& runs, FitChunk& chunk)
+      : problem_(problem),
+        cuts_(problem, problem.slabs().height()),
+        chunk_(chunk),
+        weights_(queue, runs.device.size() * problem.device().x.rows),
+        mean_scores_(queue, chunk.count),
+        score_squares_(queue, chunk.count * cuts_.score_parts) {
+    Indices run_of_fit;
+    for (Index i = 0; i < runs.device.size(); ++i) {
+      run_of_fit.insert(run_of_fit.end(), runs.list[i].count, i);
+    }
+    run_of_fit_ = upload(queue, run_of_fit);
+    weights_.fill_bytes(0);
+    write_row_weights(queue, problem.device(), runs.device.data(), runs.device.size(),
+                      weights_.data());
+    chunk.mean_scores = mean_scores_.data();
+    chunk.score_squares = score_squares_.data();
+    chunk.score_parts = cuts_.score_parts;
+    if (!problem.slabs().streamed()) only_ = of_slab(queue, {0, 0, problem.device().x}, chunk);
+  }
+
+  void multiply(Queue& queue) const override {
+    if (only_) return only_->multiply(queue);
+    const Buffer<double> products(queue, chunk_.count * problem_.device().x.stride);
+    const Buffer<double> squares(queue, score_squares_.size());
+    FitChunk later = chunk_;
+    later.products = products.data();
+    later.score_squares = squares.data();
+    problem_.slabs().each(queue, [&](const Slab& slab) {
+      of_slab(queue, slab, slab.number == 0 ? chunk_ : later)->multiply(queue);
+      if (slab.number == 0) return;
+      add_to(queue, chunk_.products, products.data(), products.size());
+      add_to(queue, chunk_.score_squares, squares.data(), squares.size());
+    });
+  }
+
+ private:
+  std::unique_ptr<Products> of_slab(Queue& queue, const Slab& slab, const FitChunk& chunk) const {
+    const FitWeights weights{weights_.data() + slab.first_row, run_of_fit_.data(),
+                             problem_.device().x.rows};
+    if (cuts_.sweeps) return std::make_unique<SweptProducts>(queue, slab.x, weights, chunk);
+    return std::make_unique<ScoredProducts>(queue, slab.x, weights, cuts_.slices, chunk);
+  }
+
+  const ResidentProblem& problem_;
+  RowCuts cuts_;
+  const FitChunk& chunk_;
+  Buffer<double> weights_;
+  Buffer<double> mean_scores_;
+  Buffer<double> score_squares_;
+  Buffer<Index> run_of_fit_;
+  /// If X stays.
+  std::unique_ptr<Products> only_;
 };
 
 }  // namespace
 
 std::unique_ptr<Products> make_products(Queue& queue, ResidentProblem& problem, Form form,
                                         const FitRuns& runs, FitChunk& chunk) {
-  const DeviceProblem& device = problem.device();
-  if (form == Form::kGram) {
-    return std::make_unique<GramProducts>(queue, problem.grams(), device.x.stride, runs, chunk);
-  }
-  if (sweeps(problem)) return std::make_unique<SweptProducts>(queue, device, runs, chunk);
-  return std::make_unique<DataProducts>(queue, device, runs, product_slices(problem), chunk);
+  if (form == Form::kData) return std::make_unique<DataProducts>(queue, problem, runs, chunk);
+  return std::make_unique<GramProducts>(queue, problem.grams(), problem.device().x.stride, runs,
+                                        chunk);
 }
 
 Index values_per_fit(const ResidentProblem& problem, Form form) {
   if (form == Form::kGram) return 0;
-  const MatrixView x = problem.device().x;
-  return 2 * x.rows + (sweeps(problem) ? sweep_slices(x) : product_slices(problem)) * x.stride;
+  const Index rows = problem.slabs().height();
+  return 2 * rows + (1 + RowCuts(problem, rows).slices) * problem.device().x.stride;
 }
 
 }  // namespace overtone::cuda

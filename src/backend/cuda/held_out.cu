@@ -240,9 +240,12 @@ __global__ void __launch_bounds__(kThreads, kTransposed ? 6 : 4)
   const FitRun run = list.runs[number];
   Index tile = pair - list.run_starts[number];
   const Index fit = run.first + take_coordinate(tile, run.count);
-  TileTest<kTransposed>(problem, chunk, tested, fit, tested.split_starts[run.split] + tile,
-                        response)
-      .run();
+  tile += tested.split_starts[run.split];
+  if constexpr (!kTransposed) {
+    const Index row = tested.rows[tested.tiles[tile].first];
+    if (row < problem.first_row || row >= problem.last_row) return;
+  }
+  TileTest<kTransposed>(problem, chunk, tested, fit, tile, response).run();
 }
 
 __global__ void transpose_kernel(Index first_block, MatrixView x, const Index* rows, Index count,

@@ -87,8 +87,10 @@ void Lockstep::fit() {
 }
 
 void Lockstep::test() {
-  test_fits(queue_, problem_.device(), chunk_, problem_.tested().view(),
-            {runs_.device.data(), run_starts_.data(), runs_.device.size(), pairs_});
+  problem_.slabs().each(queue_, [&](const Slab& slab) {
+    test_fits(queue_, problem_.device().within(slab), chunk_, problem_.tested().view(),
+              {runs_.device.data(), run_starts_.data(), runs_.device.size(), pairs_});
+  });
 }
 
 void Lockstep::export_models() {

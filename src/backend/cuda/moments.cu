@@ -126,9 +126,12 @@ __device__ void each_training_piece(const TrainingRows& training, RowPieces piec
                                     Visit visit) {
   for (Index set = training.first_set(split); set < training.last_set(split); ++set) {
     if (training.holds_out(split, set)) continue;
-    const Index last = pieces.set_starts[set + 1];
+    for (Index slab = 0; slab < pieces.slabs; ++slab) {
+      const Index* starts = pieces.set_starts + slab * training.sets + set;
+      const Index last = starts[1];
 #pragma unroll 4
-    for (Index piece = pieces.set_starts[set]; piece < last; ++piece) visit(piece);
+      for (Index piece = starts[0]; piece < last; ++piece) visit(piece);
+    }
   }
 }
 
@@ -182,10 +185,12 @@ __global__ void merge_grams_kernel(Index first_block, DeviceProblem problem, Row
   if (i >= side || j > i) return;
   double sum = 0;
   if (i < problem.x.cols) {
+    if (problem.first_row > 0) sum = grams[(split * side + i) * side + j];
     each_training_piece(problem.training, pieces, split,
                         [&](Index piece) { sum += piece_grams[(piece * side + i) * side + j]; });
     const Moments moments = problem.moments_of(split);
-    sum -= moments.weight() * moments.offset()[i] * moments.offset()[j];
+    if (problem.last_row == problem.x.rows)
+      sum -= moments.weight() * moments.offset()[i] * moments.offset()[j];
   }
   grams[(split * side + i) * side + j] = sum;
   grams[(split * side + j) * side + i] = sum;
@@ -204,17 +209,23 @@ void centre_rows(Queue& queue, double* x, MatrixView shape, const double* origin
          centre_kernel, x, shape, origin);
 }
 
-void find_moments(Queue& queue, const DeviceProblem& problem, RowPieces pieces, double* scratch) {
+void find_piece_moments(Queue& queue, const DeviceProblem& problem, RowPieces pieces, Index first,
+                        Index count, double* blocks) {
   const Index tiles = ceil_div(problem.x.cols + problem.y.cols, kThreads);
   const Index work = pieces.longest * kThreads * kAccessWork;
-  launch(queue, {pieces.count * tiles, kThreads, work}, piece_means_kernel, problem, pieces,
-         scratch);
-  launch(queue, {pieces.count * problem.y.cols * tiles, kThreads, work}, piece_squares_kernel,
-         problem, pieces, scratch);
+  pieces.pieces += first;
+  blocks = problem.moments_in(blocks, first).block;
+  launch(queue, {count * tiles, kThreads, work}, piece_means_kernel, problem, pieces, blocks);
+  launch(queue, {count * problem.y.cols * tiles, kThreads, work}, piece_squares_kernel, problem,
+         pieces, blocks);
+}
+
+void merge_moments(Queue& queue, const DeviceProblem& problem, RowPieces pieces, double* blocks) {
+  const Index tiles = ceil_div(problem.x.cols + problem.y.cols, kThreads);
   launch(queue,
          {problem.splits * problem.y.cols * tiles, kThreads,
           pieces_per_split(problem, pieces) * kThreads * 2 * kAccessWork},
-         merge_moments_kernel, problem, pieces, scratch);
+         merge_moments_kernel, problem, pieces, blocks);
 }
 
 void merge_grams(Queue& queue, const DeviceProblem& problem, RowPieces pieces,

@@ -13,6 +13,9 @@ inline constexpr Index kLanes = 8;
 struct DeviceProblem {
   /// Less the origin, and zero from its width up to its stride.
   MatrixView x;
+  /// The rows of x that are there to read.
+  Index first_row;
+  Index last_row;
   MatrixView y;
   const double* origin;
   const double* y_origin;
@@ -22,6 +25,14 @@ struct DeviceProblem {
   TrainingRows training;
   double* moments;
 
+  /// The problem with just these rows of x, under their usual numbers.
+  DeviceProblem within(const Slab& slab) const {
+    DeviceProblem part = *this;
+    part.x.data = slab.x.data - slab.first_row * x.stride;
+    part.first_row = slab.first_row;
+    part.last_row = slab.first_row + slab.x.rows;
+    return part;
+  }
   /// Block i of an array of moments.
   OVERTONE_INLINE MomentsAt<double> moments_in(double* blocks, Index i) const {
     return {blocks + i * Moments{nullptr, x.cols, y.cols}.length(), x.cols, y.cols};
@@ -90,9 +101,13 @@ struct FitRun {
 
 /// Subtracts the origin from each row.
 void centre_rows(Queue& queue, double* x, MatrixView shape, const double* origin);
-/// Fills in the problem's moments. `scratch` holds a block of moments for each piece.
-void find_moments(Queue& queue, const DeviceProblem& problem, RowPieces pieces, double* scratch);
-/// Makes each split's centred X'X from the lower triangles of the pieces'. All are stride x stride.
+/// Writes a block of moments for each of `count` pieces from `first` on, at its place in `blocks`.
+void find_piece_moments(Queue& queue, const DeviceProblem& problem, RowPieces pieces, Index first,
+                        Index count, double* blocks);
+/// Fills in the problem's moments from those of all the pieces.
+void merge_moments(Queue& queue, const DeviceProblem& problem, RowPieces pieces, double* blocks);
+/// Adds the lower triangles of one slab's pieces to each split's X'X, which the last slab centres.
+/// All are stride x stride.
 void merge_grams(Queue& queue, const DeviceProblem& problem, RowPieces pieces,
                  const double* piece_grams, double* grams);
 
@@ -114,10 +129,16 @@ void write_row_weights(Queue& queue, const DeviceProblem& problem, const FitRun*
 struct FitWeights {
   const double* weights;
   const Index* run_of_fit;
+  Index stride;
+
+  OVERTONE_INLINE const double* of(Index fit) const { return weights + run_of_fit[fit] * stride; }
 };
 /// Centres and weighs each fit's scores, which lie `stride` apart, and sums their squares.
 void weigh_scores(Queue& queue, const FitChunk& chunk, FitWeights weights, Index rows,
                   double* scores, Index stride);
+
+/// total += part
+void add_to(Queue& queue, double* total, const double* part, Index size);
 
 /// The widest x for sweep_rows.
 inline constexpr Index kWidestSweep = 4096;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "backend/cuda/lockstep.h"
+#include "backend/pls_cost.h"
 #include "core/parallel.h"
 
 namespace overtone::cuda {
@@ -10,8 +11,6 @@ namespace {
 
 constexpr Index kSmallestBudget = Index{1} << 16;
 constexpr std::size_t kGroupsAtOnce = 4;
-/// Enough fits to fill the GPU, and few enough that it soon has some to start on.
-constexpr Index kGroupFits = 6000;
 constexpr Index kDualGroupFits = 20000;
 
 }  // namespace
@@ -23,11 +22,8 @@ void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs job
   const OnOurGpu selected;
   queue_.set_context(context);
   if (!resident_) resident_.emplace(queue_, problem_);
-  try {
-    if (form == Form::kGram) resident_->grams();
-    if (form == Form::kDual && !dual_) dual_.emplace(queue_, *resident_);
-  } catch (const OutOfMemory&) {
-    // The engine will pose them again in the Data form, which needs no more than X.
+  if (!has_room_for(form)) {
+    // The engine will pose them again in the Data form, which needs no more than a slab of X.
     for (Job* job : jobs) job->lost = 1;
     return;
   }
@@ -50,9 +46,20 @@ void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs job
   deliver_down_to(0);
 }
 
+bool Workspace::has_room_for(Form form) {
+  if (form == Form::kDual && resident_->slabs().streamed()) return false;
+  try {
+    if (form == Form::kGram) resident_->grams();
+    if (form == Form::kDual && !dual_) dual_.emplace(queue_, *resident_);
+  } catch (const OutOfMemory&) {
+    return false;
+  }
+  return true;
+}
+
 std::unique_ptr<JobGroup> Workspace::start_group(Form form, Outputs outputs, Jobs jobs) {
   const TestedSets* tested = outputs.errors || outputs.predictions ? &resident_->tested() : nullptr;
-  const Index fits = form == Form::kDual ? kDualGroupFits : kGroupFits;
+  const Index fits = form == Form::kDual ? kDualGroupFits : kGpuGroupFits;
   jobs = jobs.first(JobGroup::how_many(problem_, tested, outputs, jobs, fits, budget_));
   auto group = std::make_unique<JobGroup>(queue_, problem_, tested, outputs, jobs);
   if (form == Form::kDual) {

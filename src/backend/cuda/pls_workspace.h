@@ -13,6 +13,8 @@ class Workspace final : public PlsWorkspace {
   void run(const Context& context, Form form, Outputs outputs, Jobs jobs) override;
 
  private:
+  /// Makes what the form's fits share.
+  bool has_room_for(Form form);
   /// Queues as many jobs from the front of the list as make a group.
   std::unique_ptr<JobGroup> start_group(Form form, Outputs outputs, Jobs jobs);
   void run_in_lockstep(Form form, Outputs outputs, JobGroup& group);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "backend/cuda/streams.h"
 #include "overtone/context.h"
@@ -41,6 +42,8 @@ class Queue {
   void wait();
   /// Holds back later work until the other queue has done what it has now.
   void follow(const Queue& other);
+  /// Keeps memory that its work reads alive until the queue ends.
+  void keep(std::shared_ptr<const void> memory) { kept_.insert(std::move(memory)); }
 
  private:
   friend std::unique_ptr<void, Release> allocate(const Queue& queue, Index bytes);
@@ -48,6 +51,7 @@ class Queue {
   Context context_;
   Stream& stream_;
   double queued_work_ = 0;
+  std::set<std::shared_ptr<const void>> kept_;
 };
 
 /// Throws OutOfMemory.

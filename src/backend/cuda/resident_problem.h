@@ -14,6 +14,7 @@ class ResidentProblem {
 
   const PlsProblem& host() const { return problem_; }
   const DeviceProblem& device() const { return device_; }
+  const Slabs& slabs() const { return slabs_; }
   /// About how many fits a call will ask for. Choices that change the order of sums depend on this,
   /// and never on the fits at hand.
   Index expected_fits() const {
@@ -29,12 +30,13 @@ class ResidentProblem {
 
  private:
   void make_moments();
+  void add_grams(const Slab& slab, double* grams);
 
   Queue& queue_;
   const PlsProblem& problem_;
-  Buffer<double> x_;
   Buffer<double> y_;
   Buffer<double> origin_;
+  Slabs slabs_;
   Buffer<double> y_origin_;
   Buffer<double> sample_weight_;
   TrainingSets training_;

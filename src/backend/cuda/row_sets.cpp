@@ -75,6 +75,13 @@ class PaddedSets {
   Indices starts_;
 };
 
+Index tile_length(std::span<const Index> rows, const Slabs& slabs) {
+  rows = rows.first(std::min<std::size_t>(rows.size(), kTileRows));
+  if (!slabs.streamed()) return std::ssize(rows);
+  const auto apart = [&](Index row) { return row / slabs.height() != rows[0] / slabs.height(); };
+  return std::ranges::find_if(rows, apart) - rows.begin();
+}
+
 /// A transposed copy is read about twice as fast. It is made if it is small and will be reused.
 bool worth_transposing(const PlsProblem& problem, Index rows) {
   return problem.expected_variants >= 4 &&
@@ -83,52 +90,65 @@ bool worth_transposing(const PlsProblem& problem, Index rows) {
 
 }  // namespace
 
-TrainingSets::TrainingSets(Queue& queue, const PlsProblem& problem) {
+TrainingSets::TrainingSets(Queue& queue, const PlsProblem& problem, const Slabs& slabs)
+    : spans_(slabs.count()) {
   Joined<Index> rows;
   Joined<double> weights;
   for (const WeightedSet& set : weighted_sets(queue.context(), problem)) {
+    for (Index slab = 0, first = 0; slab < slabs.count(); ++slab) {
+      const Index last =
+          std::ranges::lower_bound(set.rows, (slab + 1) * slabs.height()) - set.rows.begin();
+      spans_[slab].push_back({rows.starts.back() + first, last - first});
+      first = last;
+    }
     rows.add(set.rows);
     weights.add(set.weights);
   }
   Joined<Index> held_out;
   for (Index s = 0; s < problem.plan.size(); ++s) held_out.add(problem.plan[s].held_out);
 
-  starts_ = rows.starts;
   weighted_ = std::ranges::any_of(weights.values, [](double weight) { return weight != 1; });
   rows_ = upload(queue, rows.values);
   weights_ = upload(queue, weights.values);
-  set_starts_ = upload(queue, starts_);
+  set_starts_ = upload(queue, rows.starts);
   fold_of_row_ = upload(queue, problem.plan.fold_of_row());
   held_out_ = upload(queue, held_out.values);
   held_out_starts_ = upload(queue, held_out.starts);
 }
 
 TrainingRows TrainingSets::view() const {
-  return {rows_.data(),        weights_.data(),  set_starts_.data(),     std::ssize(starts_) - 1,
+  return {rows_.data(),        weights_.data(),  set_starts_.data(),     set_starts_.size() - 1,
           fold_of_row_.data(), held_out_.data(), held_out_starts_.data()};
 }
 
-TrainingSets::Cut TrainingSets::cut(Queue& queue, Index count, Index shortest) const {
-  const Index length = std::max(shortest, ceil_div(starts_.back(), count));
+TrainingSets::Cut TrainingSets::cut(Queue& queue, Index first_slab, Index last_slab, Index count,
+                                    Index shortest) const {
   Cut cut;
   Indices set_starts{0};
-  for (std::size_t set = 0; set + 1 < starts_.size(); ++set) {
-    const Index size = starts_[set + 1] - starts_[set];
-    const Index pieces = ceil_div(size, length);
-    for (Index i = 0; i < pieces; ++i) {
-      const Index first = size * i / pieces;
-      cut.pieces.push_back({starts_[set] + first, size * (i + 1) / pieces - first});
+  for (const auto& spans : std::span(spans_).subspan(first_slab, last_slab - first_slab)) {
+    Index rows = 0;
+    for (const RowPiece& span : spans) rows += span.count;
+    const Index length = std::max(shortest, ceil_div(rows, count));
+    for (const RowPiece& span : spans) {
+      const Index pieces = ceil_div(span.count, length);
+      for (Index i = 0; i < pieces; ++i) {
+        const Index first = span.count * i / pieces;
+        cut.pieces.push_back({span.first + first, span.count * (i + 1) / pieces - first});
+      }
+      set_starts.push_back(std::ssize(cut.pieces));
     }
-    set_starts.push_back(std::ssize(cut.pieces));
+    cut.slab_starts.push_back(std::ssize(cut.pieces));
   }
   cut.device_pieces = upload(queue, cut.pieces);
   cut.set_starts = upload(queue, set_starts);
-  cut.view = {cut.device_pieces.data(), cut.set_starts.data(), std::ssize(cut.pieces),
-              std::ranges::max(cut.pieces, {}, &RowPiece::count).count};
+  cut.view = {cut.device_pieces.data(), cut.set_starts.data(), last_slab - first_slab,
+              std::ssize(cut.pieces), 0};
+  for (const RowPiece& piece : cut.pieces)
+    cut.view.longest = std::max(cut.view.longest, piece.count);
   return cut;
 }
 
-TestedSets::TestedSets(Queue& queue, const PlsProblem& problem, MatrixView x) {
+TestedSets::TestedSets(Queue& queue, const PlsProblem& problem, const Slabs& slabs) {
   const FoldPlan& plan = problem.plan;
   const PaddedSets sets(plan);
   std::vector<RowTile> tiles;
@@ -138,9 +158,11 @@ TestedSets::TestedSets(Queue& queue, const PlsProblem& problem, MatrixView x) {
     for (Index part = 0; part < plan.part_count(s); ++part) {
       const Index start = sets.start(plan.is_partition() ? plan[s].held_out[part] : s);
       const Index end = start + std::ssize(plan.part_rows(s, part));
-      for (Index first = start; first < end; first += kTileRows) {
+      for (Index first = start; first < end; first += tiles.back().count) {
         tiles_of_bin[plan.part_bin(s, part)].push_back(std::ssize(tiles));
-        tiles.push_back({first, std::min<Index>(kTileRows, end - first), position});
+        tiles.push_back({first,
+                         tile_length(std::span(sets.rows()).subspan(first, end - first), slabs),
+                         position});
         position += tiles.back().count;
       }
     }
@@ -155,13 +177,13 @@ TestedSets::TestedSets(Queue& queue, const PlsProblem& problem, MatrixView x) {
   split_starts_ = upload(queue, first_tiles_);
   bin_tiles_ = upload(queue, bins.values);
   bin_starts_ = upload(queue, bins.starts);
-  if (!worth_transposing(problem, rows_.size())) return;
+  if (slabs.streamed() || !worth_transposing(problem, rows_.size())) return;
   try {
-    columns_ = Buffer<double>(queue, x.cols * rows_.size());
+    columns_ = Buffer<double>(queue, problem.x.cols * rows_.size());
   } catch (const OutOfMemory&) {
     return;
   }
-  transpose_rows(queue, x, rows_.data(), rows_.size(), columns_.data());
+  transpose_rows(queue, slabs.whole(), rows_.data(), rows_.size(), columns_.data());
 }
 
 TestedRows TestedSets::view() const {

@@ -3,7 +3,7 @@
 // A fold plan as kernels see it. Its rows form sets: the folds of a partition, or else each split's
 // own list. A split trains on whole sets, so whatever is summed over rows is summed once for each.
 
-#include "backend/cuda/queue.h"
+#include "backend/cuda/slabs.h"
 #include "backend/pls_problem.h"
 
 namespace overtone::cuda {
@@ -32,7 +32,7 @@ struct TrainingRows {
   }
 };
 
-/// Consecutive entries of TrainingRows, within one set.
+/// Consecutive entries of TrainingRows, within one set and one slab.
 struct RowPiece {
   Index first;
   Index count;
@@ -40,7 +40,9 @@ struct RowPiece {
 
 struct RowPieces {
   const RowPiece* pieces;
+  /// For each set within each slab.
   const Index* set_starts;
+  Index slabs;
   Index count;
   Index longest;
 };
@@ -53,17 +55,20 @@ class TrainingSets {
     Buffer<RowPiece> device_pieces;
     Buffer<Index> set_starts;
     RowPieces view;
+    Indices slab_starts{0};
   };
 
-  TrainingSets(Queue& queue, const PlsProblem& problem);
+  TrainingSets(Queue& queue, const PlsProblem& problem, const Slabs& slabs);
 
   TrainingRows view() const;
   bool weighted() const { return weighted_; }
-  /// About `count` pieces, or one for each set; none is cut shorter than `shortest` rows.
-  Cut cut(Queue& queue, Index count, Index shortest) const;
+  /// Each of these slabs gets about `count` pieces, or one for each set. None is cut shorter than
+  /// `shortest` rows.
+  Cut cut(Queue& queue, Index first_slab, Index last_slab, Index count, Index shortest) const;
 
  private:
-  Indices starts_;
+  /// slabs x sets.
+  std::vector<std::vector<RowPiece>> spans_;
   bool weighted_ = false;
   Buffer<Index> rows_;
   Buffer<double> weights_;
@@ -73,7 +78,7 @@ class TrainingSets {
   Buffer<Index> held_out_starts_;
 };
 
-/// A warp tests a fit on up to this many rows, all from one part of its split.
+/// A warp tests a fit on up to this many rows, all from one part of its split and one slab.
 inline constexpr int kTileRows = 64;
 
 struct RowTile {
@@ -99,8 +104,7 @@ struct TestedRows {
 
 class TestedSets {
  public:
-  /// `x` is the copy on the GPU.
-  TestedSets(Queue& queue, const PlsProblem& problem, MatrixView x);
+  TestedSets(Queue& queue, const PlsProblem& problem, const Slabs& slabs);
 
   TestedRows view() const;
   /// Tiles, and the rows that they hold, are numbered through the splits.

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "backend/cuda/staging.h"
-#include "backend/mirrors.h"
+#include "core/mirrors.h"
 #include "core/parallel.h"
 
 namespace overtone::cuda {
@@ -31,6 +31,22 @@ Stage each_array(const Parcel<Byte>& parcel, Visit visit) {
             staged + (from - first));
     }
   };
+}
+
+/// A twin is a second copy, so only a matrix that leaves most of the memory free gets one.
+std::shared_ptr<const double> find_or_make_twin(Queue& queue, MatrixView a) {
+  const Index bytes = a.size() * kValueBytes;
+  std::shared_ptr<const double> known = twin_of(a);
+  if (known || !awaits_twin(a) || bytes > memory_limit() / 8) return known;
+  try {
+    std::shared_ptr<void> twin = allocate(queue, bytes);
+    copy_to_gpu(queue, twin.get(), a.data, bytes);
+    queue.wait();
+    set_twin(a, std::move(twin));
+  } catch (const OutOfMemory&) {
+    return nullptr;
+  }
+  return twin_of(a);
 }
 
 }  // namespace
@@ -64,9 +80,10 @@ Index padded_stride(Index cols) { return round_up(cols, cols < 64 ? 2 : 8); }
 
 Buffer<double> upload_matrix(Queue& queue, MatrixView a, Index stride) {
   Buffer<double> buffer(queue, a.rows * stride);
-  if (const double* twin = twin_of(a); twin != nullptr && !a.empty()) {
+  if (const std::shared_ptr<const double> twin = find_or_make_twin(queue, a)) {
+    queue.keep(twin);
     if (stride > a.cols) buffer.fill_bytes(0);
-    check(cudaMemcpy2DAsync(buffer.data(), stride * kValueBytes, twin, a.stride * kValueBytes,
+    check(cudaMemcpy2DAsync(buffer.data(), stride * kValueBytes, twin.get(), a.stride * kValueBytes,
                             a.cols * kValueBytes, a.rows, cudaMemcpyDefault, queue.stream()),
           "copy");
     return buffer;
