@@ -9,7 +9,7 @@ print(";".join(str(f.locate()) for f in files("scipy-openblas32")), end="")]]
   list(FILTER blas_libraries INCLUDE REGEX "/scipy_openblas32/lib/lib[^/]*\\.so[^/]*$")
   file(COPY ${blas_libraries} DESTINATION ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
   target_link_libraries(overtone PRIVATE ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libscipy_openblas.so)
-  set_source_files_properties(src/backend/cpu/blas.cpp PROPERTIES
+  set_source_files_properties(src/backend/cpu/blas.cpp src/backend/cpu/openblas.cpp PROPERTIES
                               COMPILE_DEFINITIONS OVERTONE_SCIPY_OPENBLAS)
 else()
   find_library(OPENBLAS_LIBRARY openblas REQUIRED)

@@ -18,7 +18,9 @@ enum class ElementType : std::uint8_t {
   kInt64,
   kUint64,
   kFloat32,
-  kFloat64
+  kFloat64,
+  /// For BLAS alone.
+  kComplex64
 };
 /// As NumPy spells it.
 std::string_view element_name(ElementType type);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "overtone/band_math.h"
+#include "overtone/blas.h"
 #include "overtone/calibration.h"
 #include "overtone/classification.h"
 #include "overtone/devices.h"

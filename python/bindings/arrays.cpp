@@ -15,18 +15,15 @@ namespace {
 
 nb::dlpack::dtype dtype_of(ElementType type) {
   nb::dlpack::dtype found = nb::dtype<bool>();
+  if (type == ElementType::kComplex64)
+    return {static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex), 64, 1};
   if (type != ElementType::kBool) with_element(type, [&]<class T>(T) { found = nb::dtype<T>(); });
   return found;
 }
 
-/// Shares the memory, and keeps its owner alive.
 DeviceArray shared_array(const nb::ndarray<nb::ro>& array) {
-  const bool on_gpu = array.device_type() == nb::device::cuda::value;
-  require(on_gpu ? array.device_id() == 0 : array.device_type() == nb::device::cpu::value,
-          "the array must be on the host or on the first CUDA device");
-  DeviceArray own{.type = element_type_of(array.dtype()),
-                  .shape = {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-                  .device = on_gpu ? Device::kCuda : Device::kCpu};
+  DeviceArray own = share_first_element(array);
+  own.shape = {array.shape_ptr(), array.shape_ptr() + array.ndim()};
   Index stride = 1;
   for (std::size_t axis = array.ndim(); axis-- > 0; stride *= own.shape[axis]) {
     require(own.shape[axis] == 1 || array.stride(axis) == stride || array.size() == 0,
@@ -34,7 +31,6 @@ DeviceArray shared_array(const nb::ndarray<nb::ro>& array) {
   }
   require(reinterpret_cast<std::uintptr_t>(array.data()) % array.itemsize() == 0,
           "the array must be aligned");
-  own.data = {std::make_shared<nb::ndarray<nb::ro>>(array), const_cast<void*>(array.data())};
   return own;
 }
 
@@ -60,6 +56,14 @@ template <DeviceArray (*move)(const Context&, const DeviceArray&)>
 DeviceArray moved(const DeviceArray& array, nb::object settings) {
   return Call(std::move(settings)).run([&](const Context& context) {
     return move(context, array);
+  });
+}
+
+/// Of the type of `like`, on the settings' device.
+DeviceArray unset_array(nb::object settings, const nb::ndarray<nb::ro>& like, Index count) {
+  const ElementType type = element_type_of(like.dtype());
+  return Call(std::move(settings)).run([&](const Context& context) {
+    return allocate_array(context, context.device, type, {count});
   });
 }
 
@@ -93,15 +97,30 @@ nb::list run_band_math(nb::object settings, std::string_view expression, const n
 }  // namespace
 
 ElementType element_type_of(nb::dlpack::dtype dtype) {
-  for (int code = 0; code <= static_cast<int>(ElementType::kFloat64); ++code) {
+  for (int code = 0; code <= static_cast<int>(ElementType::kComplex64); ++code) {
     if (dtype_of(static_cast<ElementType>(code)) == dtype) return static_cast<ElementType>(code);
   }
-  refuse("the elements must be booleans, integers of 8 to 64 bits, float32 or float64");
+  refuse("the elements must be booleans, integers of 8 to 64 bits, float32, float64 or complex64");
+}
+
+DeviceArray share_first_element(const nb::ndarray<nb::ro>& array) {
+  const bool on_gpu = array.device_type() == nb::device::cuda::value;
+  require(on_gpu ? array.device_id() == 0 : array.device_type() == nb::device::cpu::value,
+          "the array must be on the host or on the first CUDA device");
+  return {.type = element_type_of(array.dtype()),
+          .device = on_gpu ? Device::kCuda : Device::kCpu,
+          .data = {std::make_shared<nb::ndarray<nb::ro>>(array), const_cast<void*>(array.data())}};
 }
 
 void bind_arrays(nb::module_& module) {
   nb::class_<DeviceArray>(module, "DeviceArray")
       .def_static("share", &shared_array)
+      .def_static("allocate", &unset_array)
+      .def("flattened",
+           [](DeviceArray array) {
+             array.shape = {array.size()};
+             return array;
+           })
       .def_ro("shape", &DeviceArray::shape)
       .def_prop_ro("dtype", [](const DeviceArray& array) { return element_name(array.type); })
       .def_prop_ro("device", [](const DeviceArray& array) { return device_name(array.device); })

@@ -9,6 +9,7 @@ namespace overtone::python {
 List stored_steps(const Pipeline& pipeline);
 
 void bind_arrays(nanobind::module_& module);
+void bind_blas(nanobind::module_& module);
 void bind_chunks(nanobind::module_& module);
 void bind_cubes(nanobind::module_& module);
 void bind_methods(nanobind::module_& module);

@@ -30,6 +30,8 @@ std::span<const T> span_of(const Array<T, 1>& array) {
 
 /// Refuses a type that overtone lacks.
 ElementType element_type_of(nb::dlpack::dtype dtype);
+/// It has no shape, and keeps the array alive.
+DeviceArray share_first_element(const nb::ndarray<nb::ro>& array);
 
 /// From a dict of two-dimensional arrays, which must outlive the result. It may also hold `classes`
 /// and `draw`.

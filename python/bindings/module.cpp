@@ -65,6 +65,7 @@ void bind(nb::module_& module) {
   module.def("default_threads", &default_threads);
   module.def("set_default_threads", &set_default_threads);
   bind_arrays(module);
+  bind_blas(module);
   bind_methods(module);
   bind_pipelines(module);
   bind_validation(module);

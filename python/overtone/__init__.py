@@ -11,6 +11,7 @@ from ._call import KernelCall, OvertoneWarning, trace
 from ._classification import ClassAssessment, Classification
 from ._cube import Cube
 from ._cube_maps import Maps
+from ._device_view import DeviceView
 from ._monitoring import Check, ControlCharts, Validation
 from ._native import DeviceError, __version__
 from ._registry import create, describe, load, methods
@@ -39,6 +40,7 @@ from ._validation import (
 if TYPE_CHECKING:
     from . import (
         augment,
+        blas,
         chunked,
         diagnostics,
         models,
@@ -67,6 +69,7 @@ __all__ = [
     "Device",
     "DeviceArray",
     "DeviceError",
+    "DeviceView",
     "KernelCall",
     "Maps",
     "NonlinearRecipe",
@@ -84,6 +87,7 @@ __all__ = [
     "__version__",
     "augment",
     "bandmath",
+    "blas",
     "calibrate",
     "chunked",
     "cost_model",

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._call import Settings
+from ._device_view import DeviceView
 from ._native import core
 
 # DLPack's numbers for them.
@@ -16,12 +17,13 @@ _DEVICE_TYPES = {"cpu": 1, "cuda": 2}
 class DeviceArray:
     """A handle to an array on a device, as `to_device` and `from_dlpack` return it.
 
-    `bandmath` reads it where it lies, and so do the methods, if it holds float64. CuPy and PyTorch
-    share its memory through their own `from_dlpack`.
+    `bandmath` and `blas` read it where it lies, and so do the methods, if it holds float64. CuPy
+    and PyTorch share its memory through their own `from_dlpack`.
     """
 
     def __init__(self, array: Any, shared: bool = False) -> None:
         self._array = array
+        self._writable = True
         # Whether another library can write to it.
         self._shared = shared
         self._mirror: NDArray[Any] | None = None
@@ -56,6 +58,10 @@ class DeviceArray:
         """A copy on the host."""
         copy: NDArray[Any] = self._ready().to_host(Settings()).as_numpy()
         return copy
+
+    def view(self) -> "DeviceView":
+        """The same memory, which can be sliced and transposed for `overtone.blas`."""
+        return DeviceView(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -115,11 +121,13 @@ def from_dlpack(array: Any) -> DeviceArray:
     if not hasattr(array, "__dlpack__"):
         raise TypeError(f"a {type(array).__name__} does not speak DLPack; use to_device")
     try:
-        return DeviceArray(core.DeviceArray.share(array), shared=True)
+        handle = DeviceArray(core.DeviceArray.share(array), shared=True)
     except TypeError:
         # The owner's own refusal says why, as for a tensor that requires a gradient.
         array.__dlpack__()
         raise
+    handle._writable = not isinstance(array, np.ndarray) or array.flags.writeable
+    return handle
 
 
 def to_device(array: Any, device: str = "auto") -> DeviceArray:
@@ -128,6 +136,8 @@ def to_device(array: Any, device: str = "auto") -> DeviceArray:
     "auto" means the GPU if there is one with room, and otherwise the host, so that a script runs
     anywhere. Later changes to the original do not reach the copy.
     """
-    if not isinstance(array, DeviceArray):
+    if isinstance(array, np.ndarray) and array.dtype == np.complex64:
+        array = from_dlpack(np.require(array, requirements="CA"))
+    elif not isinstance(array, DeviceArray):
         array = from_dlpack(array if on_gpu(array) else host_array("array", array))
     return DeviceArray(array._ready().to_device(Settings(device)))

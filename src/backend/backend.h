@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "backend/band_program.h"
+#include "backend/blas_call.h"
 #include "backend/pls_problem.h"
 #include "overtone/context.h"
 
@@ -75,6 +76,7 @@ class Backend {
                                                       const KernelFunction& kernel) = 0;
   /// Returns the program's totals.
   virtual std::vector<BandTotal> band_math(const Context& context, const BandCall& call) = 0;
+  virtual BlasResult blas(const Context& context, const BlasCall& call) = 0;
 
   /// What this thread has moved since it last asked.
   virtual Traffic take_traffic() { return {}; }
@@ -91,6 +93,8 @@ class GpuBackend : public Backend {
   virtual void wait_for_all() = 0;
   /// Multiplies a float64 matrix at the start of a resident array by itself, to be timed.
   virtual void square(const Context& context, const DeviceArray& values, Index order) = 0;
+  /// The device's own time for one of so many calls, run back to back.
+  virtual double time_blas(const Context& context, const BlasCall& call, Index repeats) = 0;
 };
 
 Backend& cpu_backend();
@@ -104,6 +108,7 @@ struct PluginReport {
   /// Float64 multiply-adds per second.
   double peak_rate = 0;
   Index memory_bytes = 0;
+  Index cache_bytes = 0;
   // The loader sets these.
   double start_seconds = 0;
   /// The reason that a trace gives, if there is no back end.

@@ -6,13 +6,13 @@
 namespace overtone {
 
 std::string_view element_name(ElementType type) {
-  constexpr std::array kNames{"bool",   "int8",  "uint8",  "int16",   "uint16", "int32",
-                              "uint32", "int64", "uint64", "float32", "float64"};
+  constexpr std::array kNames{"bool",   "int8",  "uint8",  "int16",   "uint16",  "int32",
+                              "uint32", "int64", "uint64", "float32", "float64", "complex64"};
   return kNames.at(static_cast<int>(type));
 }
 
 Index element_bytes(ElementType type) {
-  Index bytes = 0;
+  Index bytes = 2 * sizeof(float);
   with_element(type, [&](auto zero) { bytes = sizeof zero; });
   return bytes;
 }

@@ -5,7 +5,7 @@
 
 namespace overtone {
 
-/// Calls visit with a zero of the type.
+/// Calls visit with a zero of the type, unless that is complex.
 template <class Visit>
 OVERTONE_INLINE void with_element(ElementType type, Visit visit) {
   switch (type) {
@@ -30,6 +30,8 @@ OVERTONE_INLINE void with_element(ElementType type, Visit visit) {
       return visit(float{});
     case ElementType::kFloat64:
       return visit(double{});
+    case ElementType::kComplex64:
+      return;
   }
 }
 

@@ -249,7 +249,9 @@ class BandParser {
     std::vector<const BandOperand*>& inputs = compiled_.inputs;
     const auto number = std::ranges::find(inputs, &operand) - inputs.begin();
     if (number == std::ssize(inputs)) inputs.push_back(&operand);
-    return terms_.input(static_cast<int>(number), std::get<DeviceArray>(operand.value).type);
+    const ElementType type = std::get<DeviceArray>(operand.value).type;
+    require(type != ElementType::kComplex64, "'", operand.name, "' must not be complex");
+    return terms_.input(static_cast<int>(number), type);
   }
 
   BandTokens tokens_;

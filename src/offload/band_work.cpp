@@ -62,8 +62,6 @@ Work band_work(const BandCall& call) {
   };
   Pass pass{.cpu_tasks = parts(call.cpu_grain()),
             .gpu_chunks = parts(call.gpu_chunk()),
-            .resident_read = bytes(call.inputs, true),
-            .resident_written = bytes(call.outputs, true),
             .operations = count * real(operation_count(call.program))};
   for (const BandInstruction& step : call.program.steps) {
     const auto width = std::ranges::find(kWorkTypes, step.type) - std::begin(kWorkTypes);
@@ -73,11 +71,15 @@ Work band_work(const BandCall& call) {
   }
   const double sent = bytes(call.inputs, false);
   const double returned = bytes(call.outputs, false);
+  const double read = bytes(call.inputs, true);
+  const double written = bytes(call.outputs, true);
   return {.kernel = "band_math",
-          .gpu_traffic = sent + returned + pass.resident_read + pass.resident_written,
+          .gpu_traffic = sent + returned + read + written,
           .sent = sent,
           .returned = returned,
-          .held_bytes = pass.resident_written,
+          .held_bytes = written,
+          .resident_read = read,
+          .resident_written = written,
           .pass = pass};
 }
 

@@ -66,35 +66,41 @@ double MachineCosts::moving_seconds(const PassCosts& costs, double read, double 
 }
 
 double MachineCosts::cpu_seconds(const Work& work, int thread_count) const {
+  const double read = work.sent + work.resident_read;
+  const double written = work.returned + work.resident_written;
+  const double fetching =
+      work.resident_read + work.resident_written > 0
+          ? 2 * gpu.call_seconds +
+                moving_seconds(gpu, work.resident_written, work.resident_read, thread_count)
+          : 0;
   if (work.pass) {
     const Pass& pass = *work.pass;
     const double used = std::min<double>(thread_count, pass.cpu_tasks);
-    const double resident = pass.resident_read + pass.resident_written;
-    return cpu.call_seconds + (used > 1 ? cpu.team_seconds : 0) +
-           moving_seconds(cpu, work.sent + pass.resident_read,
-                          work.returned + pass.resident_written, used) +
-           step_seconds(pass.cpu_steps, cpu.steps) / at({1, cpu_speedup}, used) +
-           (resident > 0 ? 2 * gpu.call_seconds + moving_seconds(gpu, pass.resident_written,
-                                                                 pass.resident_read, thread_count)
-                         : 0);
+    return fetching + cpu.call_seconds + (used > 1 ? cpu.team_seconds : 0) +
+           moving_seconds(cpu, read, written, used) +
+           step_seconds(pass.cpu_steps, cpu.steps) / at({1, cpu_speedup}, used);
   }
   const double used = thread_count;
-  const Rate peak{kCpuPeakPerProduct * cpu_products.one, kCpuPeakPerProduct * cpu_products.all};
+  const double factor = (work.float32 ? 2 : 1) * kCpuPeakPerProduct;
+  const Rate peak{factor * cpu_products.one, factor * cpu_products.all};
   const double serial = real(work.calls) * work.serial_operations +
                         std::min(work.cpu_operations / 4, kSerialOperations) * (1 - 1 / used);
-  return std::max(work.cpu_operations / at(peak, used) + serial / peak.one,
-                  moving_seconds(cpu, work.sent, work.returned, used));
+  return fetching + std::max(work.cpu_operations / at(peak, used) + serial / peak.one,
+                             moving_seconds(cpu, read, written, used));
 }
 
 double MachineCosts::gpu_seconds(const Work& work, int thread_count) const {
   const double traffic = work.gpu_traffic / gpu_bandwidth;
   if (!work.pass) {
     const double each =
-        kPassesPerCall * gpu.call_seconds + work.launches * kPassesPerLaunch * gpu_resident_seconds;
+        (work.sent + work.returned > 0 ? kPassesPerCall * gpu.call_seconds : gpu_resident_seconds) +
+        work.launches * kPassesPerLaunch * gpu_resident_seconds;
     const double pieces = std::max(1.0, (work.sent + work.returned) / real(work.calls) / 0x1p19);
+    // Float32 products are taken to gain as much on float64 ones as additions do.
+    const double products = gpu_products * (work.float32 ? gpu.steps[2] / gpu.steps[3] : 1);
     return real(work.calls) * each +
            moving_seconds(gpu, work.sent, work.returned, std::min<double>(thread_count, pieces)) +
-           traffic + work.gpu_operations / (kGpuPeakPerProduct * gpu_products);
+           traffic + work.gpu_operations / (kGpuPeakPerProduct * products);
   }
   const double kernel = std::max(traffic, step_seconds(work.pass->gpu_steps, gpu.steps));
   if (work.sent + work.returned == 0) return gpu_resident_seconds + kernel;

@@ -18,9 +18,6 @@ struct Pass {
   /// Into how many parts each device cuts it.
   double cpu_tasks = 1;
   double gpu_chunks = 1;
-  /// Bytes that are on the GPU, or must end there. The CPU would have to move them.
-  double resident_read = 0;
-  double resident_written = 0;
   /// Unweighted.
   double operations = 0;
 };
@@ -47,6 +44,11 @@ struct Work {
   Index calls = 1;
   /// The least that a GPU must hold at once.
   double held_bytes = 0;
+  /// Bytes that are on the GPU, or must end there. The CPU would have to move them.
+  double resident_read = 0;
+  double resident_written = 0;
+  /// Whether the operations are in float32.
+  bool float32 = false;
   /// In place of the operations and launches.
   std::optional<Pass> pass;
 

@@ -49,6 +49,10 @@ class FailingGpu final : public GpuBackend {
   std::vector<BandTotal> band_math(const Context& c, const BandCall& work) override {
     return idle ? work.empty_totals() : call().band_math(c, work);
   }
+  BlasResult blas(const Context& c, const BlasCall& work) override { return call().blas(c, work); }
+  double time_blas(const Context& /*c*/, const BlasCall& /*work*/, Index /*repeats*/) override {
+    return 0;
+  }
   std::unique_ptr<PlsWorkspace> prepare(const PlsProblem& problem) override {
     return std::make_unique<Workspace>(*this, problem);
   }

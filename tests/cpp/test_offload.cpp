@@ -43,8 +43,8 @@ Work pass_of(double count, double steps, int width, bool resident = false) {
   Pass pass{.cpu_tasks = 64, .gpu_chunks = 64, .operations = count * steps};
   pass.cpu_steps.at(width) = pass.gpu_steps.at(width) = pass.operations;
   Work work{.kernel = "band_math", .gpu_traffic = 16 * count};
-  (resident ? pass.resident_read : work.sent) = 8 * count;
-  (resident ? pass.resident_written : work.returned) = 8 * count;
+  (resident ? work.resident_read : work.sent) = 8 * count;
+  (resident ? work.resident_written : work.returned) = 8 * count;
   work.pass = pass;
   return work;
 }
@@ -104,6 +104,21 @@ TEST_F(Offload, AnAbsentGpuIsNamedInTheTraceOrTheError) {
   EXPECT_EQ(recorder.calls.at(0).reason, "no GPU: unplugged");
   EXPECT_FALSE(recorder.calls[0].predicted_gpu_seconds);
   EXPECT_THROW(product({.device = Device::kCuda}, a, a), DeviceError);
+}
+
+TEST_F(Offload, BlasInPlaceIsDoneOnceWhereverTheGpuFails) {
+  for (int calls = 0; calls < 4; ++calls) {
+    const PretendedGpu card = pretend(instant_gpu());
+    gpu.calls_left = calls;
+    Vector x(8000, 1), y(8000, 2);
+    blas::rot(traced, blas::Array::vector(x.data(), 4000, 2),
+              blas::Array::vector(y.data(), 4000, 2), 2, 3);
+    EXPECT_EQ(x[7998], 8);
+    EXPECT_EQ(y[0], 1);
+    EXPECT_EQ(y[1], 2);
+  }
+  EXPECT_EQ(recorder.calls.front().device, "cpu");
+  EXPECT_EQ(recorder.calls.back().device, "cuda");
 }
 
 TEST_F(Offload, AFailureAtAnyPointFinishesOnTheCpuAndSaysSo) {

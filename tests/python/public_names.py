@@ -13,7 +13,17 @@ from pathlib import Path
 import overtone as ot
 from overtone.cli import _parser
 
-MODULES = ["", ".augment", ".chunked", ".diagnostics", ".io", ".models", ".outliers", ".plot"]
+MODULES = [
+    "",
+    ".augment",
+    ".blas",
+    ".chunked",
+    ".diagnostics",
+    ".io",
+    ".models",
+    ".outliers",
+    ".plot",
+]
 MODULES += [".preprocess", ".report", ".select", ".split", ".transfer"]
 
 
@@ -61,7 +71,8 @@ def of_command(parser):
 
 
 def of_c():
-    header = (Path(__file__).parents[2] / "include/overtone/c_api.h").read_text()
+    folder = Path(__file__).parents[2] / "include/overtone"
+    header = "".join(path.read_text() for path in folder.glob("c_*.h"))
     header = re.sub(r"/\*.*?\*/", "", header, flags=re.S)
     found = re.findall(r"^\w[\w *]+ overtone_\w+\([^;]*|OVERTONE_\w+ = \d+", header, re.M)
     return (" ".join(declaration.split()) for declaration in found)

@@ -12,10 +12,11 @@ from typing import Any
 import overtone as ot
 
 from .._call import Settings
-from .._live import diagnosis, offload
+from .._live import blas, blas_cells, diagnosis, offload
 from .._live.timing import machine
 from .._native import core
 from ..report import _live_wording as wording
+from ..report._blas_page import blas_lead, cell_tables, size_table, write_blas_page
 from ..report._live_pages import write_diagnosis_page, write_sweep_page
 from ..report._staging import staged
 from ._console import aligned, remark, say, write_json
@@ -59,6 +60,28 @@ def register(add_command: AddCommand) -> None:
         help="of two, for the sizes (default: 10, 12 and so on to 26)",
     )
     add_threads(add)
+    add_outputs(parser, ".", "the figures")
+
+    purpose = "a BLAS routine on the GPU beside cuBLAS, over sizes and options"
+    parser = sweeps.add_parser("blas", help=purpose, description=purpose, allow_abbrev=False)
+    parser.set_defaults(run=_sweep_blas)
+    add = parser.add_argument
+    add(
+        "routine",
+        type=str.lower,
+        choices=blas_cells.ROUTINES,
+        metavar="ROUTINE",
+        help="such as dtrmv",
+    )
+    add(
+        "--sizes",
+        nargs="+",
+        type=whole(1, 2**15),
+        default=blas_cells.SIZES,
+        metavar="N",
+        help="default: 32, 64 and so on to 16384, and 1280",
+    )
+    add("--sweeps", nargs="+", choices=blas_cells.SWEEPS, help="default: all that it has")
     add_outputs(parser, ".", "the figures")
 
     parser = add_command("diagnose", "time every method, and say which gain from a GPU")
@@ -125,6 +148,41 @@ def _sweep(args: argparse.Namespace) -> None:
         _show(tables, [wording.noise_line(cells), *wording.machine_lines(found)], paths)
     if wrong := sum(cell.agrees is False for cell in cells):
         raise RuntimeError(f"in {wrong} cell(s) the GPU's output differs from the CPU's")
+
+
+def _sweep_blas(args: argparse.Namespace) -> None:
+    routine, sizes = blas_cells.ROUTINES[args.routine], sorted(set(args.sizes))
+    offered = [name for name in blas_cells.SWEEPS if blas_cells.settings_of(routine, name)]
+    sweeps = list(dict.fromkeys(args.sweeps or offered))
+    if lacking := [name for name in sweeps if name not in offered]:
+        raise ValueError(f"{args.routine} has no {lacking[0]} sweep; it has {', '.join(offered)}")
+    found = machine()
+    if not found["has_gpu"]:
+        raise RuntimeError(f"this sweep needs a GPU: {found['gpu']}")
+    paths = plan_outputs(Path(args.out), f"sweep-{args.routine}", [], (".json", ".html"))
+    copy_rate, cache_bytes = blas.copy_bandwidth(), core.gpu_bytes()[1]
+    show, cells = Settings(progress=True).progress, []
+    for cell in blas.Bench(routine.dtype, sizes[-1]).sweep(routine, sweeps, sizes):
+        cells.append(cell.record(copy_rate, cache_bytes))
+        if show:
+            show("sweep", sizes.index(cell.size) / len(sizes))
+    report = {
+        "machine": found,
+        "routine": args.routine,
+        "level": routine.level,
+        "copy_bytes_per_second": copy_rate,
+        "l2_bytes": cache_bytes,
+        "cells": cells,
+    }
+    _save(paths[0], report)
+    write_blas_page(paths[1], report)
+    if args.json:
+        write_json(report)
+    else:
+        lines = [blas_lead(report), *wording.machine_lines(found)]
+        _show([*cell_tables(cells), size_table(cells)], lines, paths)
+    if wrong := sum(cell["outcome"] == "wrong" for cell in cells):
+        raise RuntimeError(f"in {wrong} cell(s) the GPU's result differs from the CPU's")
 
 
 def _chosen_methods(args: argparse.Namespace) -> list[str]:

@@ -26,14 +26,14 @@ from ._live_wording import (
 )
 from ._markup import Markup, table, tag
 
-_STYLES = ("plain", "own", "fresh", "test", "suspect", "bias")
+LINE_STYLES = ("plain", "own", "fresh", "test", "suspect", "bias", "violet", "teal")
 
 
-def _section(own: Table) -> Markup:
+def table_section(own: Table) -> Markup:
     return tag("section", tag("h2", own.title), table("timings", own.headers, own.rows))
 
 
-def _header(kicker: str, title: str, lead: str, machine: dict[str, Any]) -> Markup:
+def live_header(kicker: str, title: str, lead: str, machine: dict[str, Any]) -> Markup:
     return tag(
         f"header.{'good' if machine['has_gpu'] else 'rough'}",
         tag("p.kicker", tag("b", "overtone"), f" {machine['version']} · {kicker}"),
@@ -43,7 +43,7 @@ def _header(kicker: str, title: str, lead: str, machine: dict[str, Any]) -> Mark
     )
 
 
-def _gain_axis(title: str, gains: Sequence[float]) -> Axis:
+def gain_axis(title: str, gains: Sequence[float]) -> Axis:
     """Of the gains' logarithms."""
     low, high = math.log10(min(*gains, 0.9)) - 0.1, math.log10(max(*gains, 1.5)) + 0.1
     factors = (1, 2, 5) if high - low < 2.5 else (1,)
@@ -55,12 +55,12 @@ def _gain_axis(title: str, gains: Sequence[float]) -> Axis:
 def _sweep_chart(lines: Mapping[str, Sequence[offload.Cell]], title: str) -> Markup:
     cells = [cell for line in lines.values() for cell in line]
     sizes = linear("Elements, as a power of two", np.log2([c.size for c in cells]), whole=True)
-    chart = Chart(sizes, _gain_axis(title, [cell.gain or 1 for cell in cells]))
+    chart = Chart(sizes, gain_axis(title, [cell.gain or 1 for cell in cells]))
     chart.horizontal(0)
     for place, (name, line) in enumerate(lines.items()):
         if timed := [(cell.size, cell.gain) for cell in line if cell.gain]:
             x, y = np.transpose(timed)
-            chart.line(_STYLES[place % len(_STYLES)], name, np.log2(x), np.log10(y))
+            chart.line(LINE_STYLES[place % len(LINE_STYLES)], name, np.log2(x), np.log10(y))
     return chart.markup("tall", title)
 
 
@@ -82,10 +82,10 @@ def write_sweep_page(path: Path, cells: Sequence[offload.Cell], machine: dict[st
         charts.append(figure(width, caption, tag("div.pair", *pair)))
     title = "Where the GPU pays" if charts else "No GPU ran, so there are no ratios"
     parts = [
-        _header("offload sweep", title, noise_line(cells), machine),
-        *map(_section, sweep_summary(cells)),
+        live_header("offload sweep", title, noise_line(cells), machine),
+        *map(table_section, sweep_summary(cells)),
         *charts,
-        _section(sweep_cells(cells)),
+        table_section(sweep_cells(cells)),
     ]
     write_page(path, "Offload sweep", parts)
 
@@ -98,14 +98,14 @@ def _family_figure(family: str, methods: Sequence[dict[str, Any]], proxy: bool) 
             size = f"{own['rows']:,} x {own['channels']:,}"
             points.setdefault(size, []).append((own["gain"], row))
     title = "Tuned over scalar (proxy)" if proxy else "The GPU's gain"
-    gains = _gain_axis(title, [gain for own in points.values() for gain, _ in own])
+    gains = gain_axis(title, [gain for own in points.values() for gain, _ in own])
     rows = named("Method", [method["method"] for method in ranked], 30)
     chart = Chart(gains, rows)
     chart.line("guide", None, [0, 0], [rows.start, rows.end])
     for place, size in enumerate(sorted(points, key=lambda size: (len(size), size))):
         x, y = np.transpose(points[size])
         hover = [ratio(gain) for gain in x]
-        chart.points(_STYLES[place % len(_STYLES)], size, np.log10(x), y, hover.__getitem__)
+        chart.points(LINE_STYLES[place % len(LINE_STYLES)], size, np.log10(x), y, hover.__getitem__)
     return figure(
         family, "A point for each size that both arms finished.", chart.markup("rows", title)
     )
@@ -123,9 +123,9 @@ def write_diagnosis_page(path: Path, report: dict[str, Any]) -> None:
         for family in sorted({method["family"] for method in timed})
     ]
     parts = [
-        _header("diagnosis", title, diagnosis_lead(proxy), report["machine"]),
-        _section(family_table(methods, proxy)),
+        live_header("diagnosis", title, diagnosis_lead(proxy), report["machine"]),
+        table_section(family_table(methods, proxy)),
         *figures,
-        _section(diagnosis_table(methods, proxy)),
+        table_section(diagnosis_table(methods, proxy)),
     ]
     write_page(path, "GPU diagnosis", parts)

@@ -3,15 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include "backend/cpu/openblas.h"
 #include "backend/factor_layout.h"
 #include "core/transpose.h"
-
-// SciPy's build of OpenBLAS prefixes its symbols, so that it can sit beside another copy.
-#ifdef OVERTONE_SCIPY_OPENBLAS
-#define OVERTONE_BLAS(name) scipy_##name
-#else
-#define OVERTONE_BLAS(name) name
-#endif
 
 // Fortran passes the length of each character argument after the others.
 extern "C" {
@@ -40,8 +34,6 @@ void OVERTONE_BLAS(dtpqrt_)(Size, Size, Size, Size, Out, Size, Out, Size, Out, S
 void OVERTONE_BLAS(dorgqr_)(Size, Size, Size, Out, Size, In, Out, Size, int*);
 void OVERTONE_BLAS(dpotrf_)(Flag, Size, Out, Size, int*, Chars);
 void OVERTONE_BLAS(dpotri_)(Flag, Size, Out, Size, int*, Chars);
-int OVERTONE_BLAS(openblas_get_num_threads)();
-void OVERTONE_BLAS(openblas_set_num_threads)(int);
 const char* OVERTONE_BLAS(openblas_get_config)();
 }
 
@@ -49,11 +41,6 @@ namespace overtone::cpu {
 namespace {
 
 constexpr double kOne = 1;
-
-/// Our pool supplies the threads. Others, such as threadpoolctl, may raise OpenBLAS's count.
-void use_one_thread() {
-  if (OVERTONE_BLAS(openblas_get_num_threads)() != 1) OVERTONE_BLAS(openblas_set_num_threads)(1);
-}
 
 /// A size, passed by address.
 struct Int {

@@ -1,5 +1,6 @@
 #include "backend/cpu/band_kernels.h"
 #include "backend/cpu/blas.h"
+#include "backend/cpu/blas_cuts.h"
 #include "backend/cpu/dense.h"
 #include "backend/cpu/kernel_values.h"
 #include "backend/cpu/pls_workspace.h"
@@ -87,6 +88,15 @@ class CpuBackend final : public Backend {
   }
   std::vector<BandTotal> band_math(const Context& context, const BandCall& call) override {
     return tiled_band_math(context, call);
+  }
+  BlasResult blas(const Context& context, const BlasCall& call) override {
+    if (call.routine == BlasRoutine::kCopy || call.routine == BlasRoutine::kRescale) {
+      entries_in_parts(context, call);
+      return {0, "own kernel"};
+    }
+    if (level_of(call.routine) == 1) return {vectors_in_parts(context, call), "OpenBLAS"};
+    matrices_in_parts(context, call);
+    return {0, "OpenBLAS"};
   }
 };
 

@@ -1,4 +1,5 @@
 #include "backend/cuda/band_math.h"
+#include "backend/cuda/blas.h"
 #include "backend/cuda/dense.h"
 #include "backend/cuda/factorisations.h"
 #include "backend/cuda/gemm.h"
@@ -63,6 +64,9 @@ class CudaBackend final : public GpuBackend {
   std::vector<BandTotal> band_math(const Context& context, const BandCall& call) override {
     return chunked_band_math(context, call);
   }
+  BlasResult blas(const Context& context, const BlasCall& call) override {
+    return on_gpu(context, run_blas_call, call);
+  }
 
   Index allowed_bytes() const override { return memory_limit(); }
   std::shared_ptr<void> allocate(const Context& context, Index bytes) override {
@@ -83,6 +87,9 @@ class CudaBackend final : public GpuBackend {
       queue.wait();
     });
   }
+  double time_blas(const Context& context, const BlasCall& call, Index repeats) override {
+    return on_gpu(context, time_blas_call, call, repeats);
+  }
 
   Traffic take_traffic() override { return std::exchange(traffic(), {}); }
 };
@@ -95,7 +102,7 @@ extern "C" __attribute__((visibility("default"))) void overtone_open_plugin(
   static overtone::cuda::CudaBackend backend;
   try {
     const overtone::cuda::Gpu& gpu = overtone::cuda::gpu();
-    *report = {&backend, gpu.description, gpu.peak_rate, gpu.memory_bytes};
+    *report = {&backend, gpu.description, gpu.peak_rate, gpu.memory_bytes, gpu.cache_bytes};
   } catch (const overtone::DeviceError& error) {
     report->description = error.what();
   }

@@ -65,6 +65,7 @@ Gpu open_gpu() {
           .processors = card.multiProcessorCount,
           .peak_rate = float64_rate(card),
           .memory_bytes = static_cast<Index>(card.totalGlobalMem),
+          .cache_bytes = card.l2CacheSize,
           .pool = make_pool(card.totalGlobalMem / 8)};
 }
 

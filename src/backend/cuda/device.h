@@ -17,6 +17,7 @@ struct Gpu {
   /// Float64 multiply-adds per second.
   double peak_rate = 0;
   Index memory_bytes = 0;
+  Index cache_bytes = 0;
   cudaMemPool_t pool = nullptr;
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "backend/cuda/blas_kernels.h"
 #include "backend/cuda/gemm.h"
 #include "backend/cuda/libraries.h"
 #include "backend/cuda/squares.h"
@@ -158,6 +159,15 @@ Index factor_in_place(Queue& queue, double* a, Index order) {
 // Transposed, op(L) x = b is x' op(L') = b', and L' is upper triangular.
 void solve_in_place(Queue& queue, MatrixView lower, Transpose op, double* b, Index cols,
                     Index stride) {
+  if (cols == 1) {
+    const auto a = blas::Array::matrix(lower.data, lower.rows, lower.rows, blas::Layout::kRowMajor,
+                                       std::max<Index>(lower.stride, 2));
+    const bool flip = op == Transpose::kYes;
+    return substitute(queue, {.routine = BlasRoutine::kTrsv,
+                              .a = flip ? a.transposed() : a,
+                              .c = blas::Array::vector(b, lower.rows, stride),
+                              .part = flip ? Part::kUpper : Part::kLower});
+  }
   const double one = 1;
   const LibraryCalls blas(Library::kBlas, queue);
   blas.call("cublasDtrsm_v2", kRightSide, kUpperTriangle, op == Transpose::kYes ? 1 : 0,

@@ -29,7 +29,7 @@ void* open_library(const Names& names) {
                                   text("$ORIGIN/../nvidia/", names.stem, "/lib/", file)}) {
     if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
   }
-  throw DeviceError(text("factorisations on the GPU need ", names.title, ", and ", file,
+  throw DeviceError(text("this work on the GPU needs ", names.title, ", and ", file,
                          " did not load; run 'pip install nvidia-", names.stem,
                          kCudaMajor == 12 ? "-cu12" : "", "', or put the libraries of CUDA ",
                          kCudaMajor, " on LD_LIBRARY_PATH"));

@@ -1,7 +1,8 @@
 #pragma once
 
-// cuBLAS and cuSOLVER are large, slow to start and often absent, and only the factorisations need
-// them. So they are loaded on first use, and neither they nor their headers are needed to build.
+// cuBLAS and cuSOLVER are large, slow to start and often absent, and only factorisations and some
+// of BLAS need them. So they are loaded on first use, and neither they nor their headers are needed
+// to build.
 
 #include <mutex>
 

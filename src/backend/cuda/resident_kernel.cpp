@@ -1,5 +1,6 @@
 #include "backend/cuda/resident_kernel.h"
 
+#include "backend/cuda/blas_kernels.h"
 #include "backend/cuda/factorisations.h"
 #include "backend/cuda/gemm.h"
 #include "backend/cuda/squares.h"
@@ -23,7 +24,11 @@ class ResidentKernel final : public KernelMatrix {
     const OnOurGpu selected;
     const Buffer<double> factor = upload(queue_, v);
     const Buffer<double> out(queue_, order_);
-    square_times(queue_, values_.data(), order_, factor.data(), out.data());
+    multiply_vector(queue_, {.routine = BlasRoutine::kSymv,
+                             .a = blas::Array::matrix(values_.data(), order_, order_),
+                             .b = blas::Array::vector(factor.data(), order_),
+                             .c = blas::Array::vector(out.data(), order_),
+                             .part = Part::kLower});
     return download(queue_, out);
   }
 

@@ -51,17 +51,6 @@ __global__ void values_kernel(Index first_block, double* a, Index order, const d
     a[i * order + j] = kernel(a[i * order + j], squares[i] + squares[j]);
 }
 
-__global__ void times_kernel(Index first_block, const double* a, Index order, const double* v,
-                             double* out) {
-  const Index i = first_block + blockIdx.x;
-  double total[1] = {0};
-#pragma unroll 4
-  for (Index j = threadIdx.x; j < order; j += kThreads)
-    total[0] = fma(a[i * order + j], v[j], total[0]);
-  block_sums(total);
-  if (threadIdx.x == 0) out[i] = total[0];
-}
-
 void visit_diagonal(Queue& queue, double* a, Index order, double value, double* copy) {
   launch(queue, {ceil_div(order, kThreads), kThreads, kThreads * kAccessWork}, diagonal_kernel, a,
          order, value, copy);
@@ -91,10 +80,6 @@ void apply_kernel(Queue& queue, double* a, Index order, const KernelFunction& ke
   visit_diagonal(queue, a, order, 0, squares.data());
   launch(queue, {order, kThreads, 2 * order * kAccessWork}, values_kernel, a, order, squares.data(),
          kernel);
-}
-
-void square_times(Queue& queue, const double* a, Index order, const double* v, double* out) {
-  launch(queue, {order, kThreads, order * kAccessWork}, times_kernel, a, order, v, out);
 }
 
 }  // namespace overtone::cuda

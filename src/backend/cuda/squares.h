@@ -15,6 +15,5 @@ void set_identity(Queue& queue, double* a, Index order, Index stride);
 void add_to_diagonal(Queue& queue, double* a, Index order, double value);
 /// Turns the products of rows into their kernel's values.
 void apply_kernel(Queue& queue, double* a, Index order, const KernelFunction& kernel);
-void square_times(Queue& queue, const double* a, Index order, const double* v, double* out);
 
 }  // namespace overtone::cuda

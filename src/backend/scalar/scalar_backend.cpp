@@ -2,6 +2,7 @@
 
 #include "backend/factor_layout.h"
 #include "backend/scalar/band_math.h"
+#include "backend/scalar/blas.h"
 #include "backend/scalar/nipals.h"
 #include "backend/scalar/plain_kernel.h"
 #include "backend/scalar/plain_points.h"
@@ -51,6 +52,9 @@ class ScalarBackend final : public Backend {
 
   std::vector<BandTotal> band_math(const Context& context, const BandCall& call) override {
     return plain_band_math(context, call);
+  }
+  BlasResult blas(const Context& context, const BlasCall& call) override {
+    return plain_blas(context, call);
   }
 
   Matrix product(const Context& context, MatrixView a, Transpose a_op, MatrixView b,

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import overtone as ot
-from overtone._live import diagnosis, offload, timing
+from overtone._live import blas, blas_cells, diagnosis, offload, timing
 from overtone._live.workloads import workload
-from overtone.report import _live_pages, _live_wording
+from overtone.report import _blas_page, _live_pages, _live_wording
 
 HAS_GPU = any(device.name == "cuda" and device.available for device in ot.devices())
 
@@ -134,3 +134,48 @@ def test_explain_and_the_floor(run):
     assert "fewer operations than gpu_min_work" in result.err
     assert run("calibrate train.csv --target fat --gpu-min-work nan").status == 2
     ot.set_gpu_min_work(None)
+
+
+def test_there_are_49_routines_to_sweep():
+    assert len(blas_cells.ROUTINES) == 49
+    counts = [
+        len(blas_cells.settings_of(blas_cells.ROUTINES["dtrmv"], s)) for s in blas_cells.SWEEPS
+    ]
+    assert counts == [7, 2, 2, 16, 2, 2]
+
+
+def test_a_blas_sweep_names_what_it_lacks(run):
+    assert "ddot has no uplo sweep; it has stride" in run("sweep blas DDOT --sweeps uplo").err
+    if not HAS_GPU:
+        assert "needs a GPU" in run("sweep blas dtrmv").err
+        assert not Path("sweep-dtrmv.json").exists()
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+@pytest.mark.parametrize("routine", blas_cells.ROUTINES)
+def test_blas_sweep(run, routine):
+    assert run(f"sweep blas {routine} --sizes 33").status == 0
+    cells = json.loads(Path(f"sweep-{routine}.json").read_text())["cells"]
+    assert {(cell["outcome"], cell["fits_l2"]) for cell in cells} == {("timed", True)}
+
+
+def test_a_blas_cell_has_figures_only_if_it_ran_and_agreed(tmp_path):
+    timings = [
+        blas.Timing(8e6, 8e6, "own kernel", True, 4e-6, 2e-5),
+        blas.Timing(8e9, 8e9, "cuBLAS", True, 8e-3, 8e-3),
+        blas.Timing(8, 8, "own kernel", False),
+        blas.Timing(8, 8, "own kernel", True),
+        None,
+    ]
+    cells = [
+        blas.Cell("lda", "+1 T", 2**n, own).record(4e12, 2**25) for n, own in enumerate(timings)
+    ]
+    rows = _blas_page.cell_tables(cells)[0].rows
+    assert rows[0][2:] == ["4.00 µs", "2000", "50%", "20.0 µs", "5.0x", "own kernel", "yes"]
+    assert [row[2] for row in rows[1:]] == ["8.00 ms", "WRONG", "NOT-ENGAGED", "too large"]
+    assert [row[-1] for row in _blas_page.size_table(cells).rows] == ["yes", "no"]
+    report = {"routine": "dtrmv", "level": 2, "copy_bytes_per_second": 4e12, "l2_bytes": 2**25}
+    _blas_page.write_blas_page(
+        tmp_path / "b.html", report | {"cells": cells, "machine": timing.machine()}
+    )
+    assert (tmp_path / "b.html").read_text().count('class="chart') == 2

@@ -1,0 +1,197 @@
+"""Timing a BLAS routine beside cuBLAS, on resident data, once its result has been checked."""
+
+import math
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import overtone as ot
+
+from .._blas_call import request
+from .._call import Settings
+from .._native import core
+from .blas_cells import PADDINGS, Routine, Setting, settings_of
+from .blas_checks import check
+from .timing import ROUNDS
+
+_ROUND_SECONDS = 3e-4
+_MOST_REPEATS = 40
+# A vector's span is kept within this many bytes, and within a share of the GPU's memory.
+_LONGEST_SPAN = 2**32
+_FACTORS = {"rot": {"alpha": 0.6, "beta": 0.8}, "rotm": {"param": [-1, 0.6, -0.8, 0.8, 0.6]}}
+_FACTORS |= {"cscal": _FACTORS["rot"]}
+
+
+@dataclass(frozen=True)
+class Timing:
+    # What the routine must read and write, and how much memory that touches.
+    bytes: int
+    footprint: int
+    # "own kernel" or "cuBLAS".
+    kernel: str
+    agrees: bool
+    # None unless the trace showed a launch and the result agreed.
+    seconds: float | None = None
+    cublas_seconds: float | None = None
+
+    @property
+    def ratio(self) -> float | None:
+        return self.cublas_seconds / self.seconds if self.seconds and self.cublas_seconds else None
+
+
+@dataclass(frozen=True)
+class Cell:
+    sweep: str
+    label: str
+    size: int
+    # None if a vector would span too much memory.
+    timing: Timing | None
+
+    def record(self, copy_rate: float, cache_bytes: int) -> dict[str, Any]:
+        own = self.timing
+        place = {"sweep": self.sweep, "setting": self.label, "size": self.size}
+        if own is None or own.seconds is None:
+            outcome = "too large" if own is None else "not engaged" if own.agrees else "wrong"
+            return place | {"outcome": outcome}
+        return place | {
+            "outcome": "timed",
+            "kernel": own.kernel,
+            "seconds": own.seconds,
+            "cublas_seconds": own.cublas_seconds,
+            "ratio": own.ratio,
+            "bytes_per_second": own.bytes / own.seconds,
+            "share_of_copy": own.bytes / own.seconds / copy_rate,
+            "fits_l2": own.footprint <= cache_bytes,
+        }
+
+
+def _race(prepared: Any, kernels: Sequence[Any]) -> list[float]:
+    settings = Settings("cuda")
+    firsts = [prepared.time(settings, kernel, 1) for kernel in kernels]
+    if min(firsts) > 0.01:
+        return firsts
+    times: list[list[float]] = [[] for _ in kernels]
+    for turn in range(ROUNDS):
+        for place in list(range(len(kernels)))[:: -1 if turn % 2 else 1]:
+            repeats = min(math.ceil(_ROUND_SECONDS / firsts[place]) + 1, _MOST_REPEATS)
+            times[place].append(prepared.time(settings, kernels[place], repeats))
+    return [statistics.median(own) for own in times]
+
+
+def _unset(count: int, dtype: Any) -> ot.DeviceView:
+    return ot.DeviceArray(
+        core.DeviceArray.allocate(Settings("cuda"), np.empty(1, dtype), count)
+    ).view()
+
+
+def copy_bandwidth() -> float:
+    """Bytes read and written each second by the driver's copy, far beyond the cache."""
+    count = 64 * min(2**22, core.gpu_bytes()[0] // 4096)
+    source, target = _unset(count, float), _unset(count, float)
+    ot.blas.copy(np.random.default_rng(0).random(count // 64), out=source[: count // 64])
+    for part in range(1, 64):
+        ot.blas.copy(source[: count // 64], out=source.reshape(64, -1)[part])
+    prepared = request("copy", {"x": source}, [target], {})
+    return 16 * count / _race(prepared, [core.BlasKernel.driver])[0]
+
+
+class Bench:
+    """Random values on the host and on the GPU, from which every cell of one type is cut."""
+
+    def __init__(self, dtype: str, largest: int) -> None:
+        self._dtype, self._largest = np.dtype(dtype), largest
+
+    @cached_property
+    def _host(self) -> Any:
+        count = (self._largest + 2) * (self._largest + PADDINGS[-1]) + 512
+        real = np.finfo(self._dtype).dtype
+        parts = self._dtype.itemsize // real.itemsize
+        block = np.random.default_rng(0).random(min(parts * count, 2**22 + 3), real) - 0.5
+        # Small enough to keep a triangle with a diagonal near one well conditioned.
+        return np.resize(block / math.sqrt(self._largest), parts * count).view(self._dtype)
+
+    @cached_property
+    def _resident(self) -> ot.DeviceView:
+        return ot.to_device(self._host, "cuda").view()
+
+    def _operands(
+        self, routine: Routine, n: int, setting: Setting
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """On the host, and the same values in memory of their own on the GPU."""
+        hosted, held = {}, {}
+        for place, name in enumerate(routine.arrays):
+            pitch = n + setting.padding
+            count = n * pitch if name.isupper() else n * n if routine.level == 1 else n
+            step = 1 if name.isupper() else setting.stride
+            values = slice(101 * place, 101 * place + count)
+            pair = self._host[values], _unset(count * step, self._dtype)[::step]
+            ot.blas.copy(self._resident[values], out=pair[1])
+            if name.isupper():
+                pair = tuple(own.reshape(n, pitch)[:, :n] for own in pair)
+                pair = tuple(own.T if setting.layout == "column-major" else own for own in pair)
+            hosted[name], held[name] = pair
+        return hosted, held
+
+    def measure(self, routine: Routine, n: int, setting: Setting) -> Timing | None:
+        span = (n * n if routine.level == 1 else n) * setting.stride * self._dtype.itemsize
+        if span > min(_LONGEST_SPAN, core.gpu_bytes()[0] // 6):
+            return None
+        hosted, held = self._operands(routine, n, setting)
+        options = _options(routine, setting)
+        diagonal = np.einsum("ii->i", hosted["A"]) if routine.has("diag") else np.empty(0)
+        before = diagonal.copy()
+        diagonal += 1
+        try:
+            if routine.has("diag"):
+                ot.blas.copy(diagonal, out=held["A"]._base.view()[:: n + setting.padding + 1])
+            kernel, launched, agrees = check(routine, hosted, held, options)
+        finally:
+            diagonal[:] = before
+        times: list[float] = []
+        if launched and agrees:
+            prepared = request(
+                routine.stem, held, [held[name] for name in routine.written], options
+            )
+            times = _race(prepared, [core.BlasKernel.fastest, core.BlasKernel.vendor])
+        return Timing(*_bytes(routine, n, setting), kernel, agrees, *times)
+
+    def sweep(
+        self, routine: Routine, sweeps: Sequence[str], sizes: Sequence[int]
+    ) -> Iterator[Cell]:
+        for n in sizes:
+            known: dict[Setting, Timing | None] = {}
+            for sweep in sweeps:
+                for label, setting in settings_of(routine, sweep).items():
+                    if setting not in known:
+                        known[setting] = self.measure(routine, n, setting)
+                    yield Cell(sweep, label, n, known[setting])
+
+
+def _options(routine: Routine, setting: Setting) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        key: getattr(setting, key) for key in ("trans", "uplo", "diag") if routine.has(key)
+    }
+    if routine.stem == "scal" or (routine.level == 3 and routine.has("diag")):
+        options["alpha"] = 0.99
+    return options | _FACTORS.get(routine.stem, {})
+
+
+def _bytes(routine: Routine, n: int, setting: Setting) -> tuple[int, int]:
+    size = np.dtype(routine.dtype).itemsize
+    moved = footprint = 0
+    for name in routine.arrays:
+        count = (
+            n * (n + 1) // 2
+            if name == routine.triangle
+            else n * n
+            if name.isupper() or routine.level == 1
+            else n
+        )
+        moved += count * size * (2 if name in routine.written and routine.stem != "copy" else 1)
+        # Memory moves in sectors of 32 bytes.
+        footprint += count * (size if name.isupper() else min(32, size * setting.stride))
+    return moved, footprint
