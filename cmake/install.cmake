@@ -3,9 +3,11 @@
 include(CMakePackageConfigHelpers)
 set(sdk COMPONENT sdk)
 set(runtime_targets overtone)
-if(TARGET overtone_cuda)
-  list(APPEND runtime_targets overtone_cuda)
-endif()
+foreach(plugin overtone_cuda overtone_webgpu)
+  if(TARGET ${plugin})
+    list(APPEND runtime_targets ${plugin})
+  endif()
+endforeach()
 
 # The library, its plug-ins and any bundled OpenBLAS go in one folder.
 function(install_runtime folder)

@@ -17,9 +17,8 @@ from .data import simulate
 from .report import Figure, Report, duration, factor
 
 Shape = tuple[int, int]
-# The counts of operations were tuned on TUNING and on the shapes of the other benchmarks.
-SHAPES = ((110, 450), (330, 120), (750, 1100), (1700, 260), (6500, 640), (27000, 380))
-TUNING = ((70, 900), (200, 60), (500, 700), (1200, 200), (4000, 900), (15000, 500))
+# The counts of operations were tuned on other shapes than these.
+SHAPES = ((90, 640), (280, 150), (620, 950), (1450, 330), (5200, 560), (21000, 420))
 
 
 def _works(rows: int, channels: int) -> Iterator[tuple[str, Callable[[str], Any]]]:

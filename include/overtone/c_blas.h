@@ -1,7 +1,7 @@
 #pragma once
 
 /* BLAS on the host or a GPU, for C. docs/blas.md has the formulas and the rules. `device` is where
- * a call runs: "auto" or NULL, "cpu", "cuda" or "scalar". Its arrays may lie anywhere. */
+ * a call runs: "auto" or NULL, "cpu", "cuda", "webgpu" or "scalar". Its arrays may lie anywhere. */
 
 #include "overtone/c_api.h"
 
@@ -18,7 +18,7 @@ typedef int overtone_diag;
 typedef int overtone_side;
 
 enum { OVERTONE_FLOAT64 = 0, OVERTONE_FLOAT32 = 1, OVERTONE_COMPLEX64 = 2 };
-enum { OVERTONE_HOST = 0, OVERTONE_CUDA = 1 };
+enum { OVERTONE_HOST = 0, OVERTONE_CUDA = 1, OVERTONE_WEBGPU = 2 };
 enum { OVERTONE_LOWER = 0, OVERTONE_UPPER = 1 };
 enum { OVERTONE_NO_TRANS = 0, OVERTONE_TRANS = 1 };
 enum { OVERTONE_NON_UNIT = 0, OVERTONE_UNIT = 1 };

@@ -13,6 +13,7 @@ namespace overtone {
 enum class Device { kAuto, kCpu, kScalar, kCuda, kWebGpu };
 Device parse_device(std::string_view name);
 std::string_view device_name(Device device);
+inline bool is_gpu(Device device) { return device == Device::kCuda || device == Device::kWebGpu; }
 
 /// kBest is the widest that the processor has, unless OVERTONE_INSTRUCTION_SET names another.
 enum class InstructionSet { kBest, kPortable, kAvx2, kAvx512 };

@@ -16,7 +16,7 @@ struct DeviceInfo {
   std::string description;
 };
 
-/// Every kind of device. This starts CUDA if it can.
+/// Every kind of device. This starts the GPUs that there are.
 std::vector<DeviceInfo> devices();
 
 /// The constants from which Device::kAuto predicts times. docs/offload.md explains them.
@@ -27,8 +27,9 @@ struct CostModel {
   std::vector<std::pair<std::string, double>> constants;
 };
 
-CostModel cost_model();
-/// Measures the CPU and any GPU afresh, which takes a few seconds, and caches the result.
+/// Of the CPU and of that GPU, or of the one that Device::kAuto uses.
+CostModel cost_model(Device gpu = Device::kAuto);
+/// Measures the CPU and the context's GPU afresh, which takes a few seconds, and caches the result.
 CostModel measure_devices(const Context& context);
 
 }  // namespace overtone

@@ -36,6 +36,8 @@ DeviceArray shared_array(const nb::ndarray<nb::ro>& array) {
 
 template <class Framework>
 nb::object exported(const DeviceArray& array) {
+  require(array.device != Device::kWebGpu,
+          "no other library can share an array on 'webgpu'; use to_numpy()");
   const nb::capsule owner(new DeviceArray(array), [](void* held) noexcept {
     const std::unique_ptr<DeviceArray> own(static_cast<DeviceArray*>(held));
     try {

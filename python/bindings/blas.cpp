@@ -21,8 +21,8 @@ struct Operand {
 };
 
 /// Offset and strides are in elements.
-Operand operand_in(const DeviceArray& base, Index offset, const Indices& shape, const Indices& strides,
-                bool writable) {
+Operand operand_in(const DeviceArray& base, Index offset, const Indices& shape,
+                   const Indices& strides, bool writable) {
   const bool matrix = shape.size() == 2;
   return {{static_cast<std::byte*>(base.data.get()) + offset * element_bytes(base.type), base.type,
            base.device, shape.at(0), matrix ? shape[1] : 1, strides.at(0),
@@ -32,8 +32,8 @@ Operand operand_in(const DeviceArray& base, Index offset, const Indices& shape, 
 
 Operand shared_operand(const nb::ndarray<nb::ro>& array, bool writable) {
   return operand_in(share_first_element(array), 0,
-                 {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-                 {array.stride_ptr(), array.stride_ptr() + array.ndim()}, writable);
+                    {array.shape_ptr(), array.shape_ptr() + array.ndim()},
+                    {array.stride_ptr(), array.stride_ptr() + array.ndim()}, writable);
 }
 
 /// The options are numbered as their enumerations are.
@@ -91,10 +91,19 @@ void bind_blas(nb::module_& module) {
   module.def("blas_arrays",
              [](std::string_view routine) { return signature_of(blas_routine(routine)).arrays; });
   module.def(
-      "wait_for_gpu", [] { required_cuda().wait_for_all(); },
+      "wait_for_gpu", [] { required_gpu(Device::kCuda).wait_for_all(); },
       nb::call_guard<nb::gil_scoped_release>());
-  module.def("gpu_bytes",
-             [] { return nb::make_tuple(usable_gpu_bytes(), open_cuda().cache_bytes); });
+  module.def("gpu_bytes", [](std::string_view name) {
+    const Device gpu = parse_device(name);
+    return nb::make_tuple(
+        std::min(usable_gpu_bytes(gpu), 4 * required_gpu(gpu).largest_array_bytes()),
+        open_gpu(gpu).cache_bytes);
+  });
+  module.def(
+      "automatic_gpu", [] { return device_name(automatic_gpu()); },
+      nb::call_guard<nb::gil_scoped_release>());
+  module.def("has_whole_float64",
+             [](std::string_view name) { return open_gpu(parse_device(name)).whole_float64; });
 }
 
 }  // namespace overtone::python

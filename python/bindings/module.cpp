@@ -51,7 +51,8 @@ void bind(nb::module_& module) {
 
   module.attr("version") = version();
   module.def("devices", &list_devices);
-  module.def("cost_model", [] { return to_dict(cost_model()); });
+  module.def("cost_model",
+             [](const std::string& gpu) { return to_dict(cost_model(parse_device(gpu))); });
   module.def("measure_devices", [](nb::object settings) {
     return to_dict(Call(std::move(settings)).run(measure_devices));
   });

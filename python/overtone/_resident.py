@@ -11,7 +11,7 @@ from ._device_view import DeviceView
 from ._native import core
 
 # DLPack's numbers for them.
-_DEVICE_TYPES = {"cpu": 1, "cuda": 2}
+_DEVICE_TYPES = {"cpu": 1, "cuda": 2, "webgpu": 15}
 
 
 class DeviceArray:

@@ -22,7 +22,7 @@ class Device:
 
 
 def devices() -> list[Device]:
-    """Every kind of device. This starts CUDA if it can."""
+    """Every kind of device. This starts the GPUs that there are."""
     return [Device(**entry) for entry in core.devices()]
 
 
@@ -35,9 +35,9 @@ class CostModel:
     constants: dict[str, float]
 
 
-def cost_model(*, measure: bool = False) -> CostModel:
-    """The constants in use. `measure` times the CPU and any GPU afresh, and caches the result."""
-    found = core.measure_devices(Settings()) if measure else core.cost_model()
+def cost_model(*, measure: bool = False, device: str = "auto") -> CostModel:
+    """The constants of the CPU and a GPU. `measure` times both afresh, and caches the result."""
+    found = core.measure_devices(Settings(device)) if measure else core.cost_model(device)
     return CostModel(found["measured"], Path(found["cache"]), found["constants"])
 
 

@@ -7,6 +7,7 @@
 #include "backend/blas_call.h"
 #include "backend/pls_problem.h"
 #include "overtone/context.h"
+#include "overtone/error.h"
 
 namespace overtone {
 
@@ -14,6 +15,13 @@ class KernelMatrix;
 struct KernelFunction;
 class PointSet;
 struct Outline;
+
+/// Thrown by a GPU, before it has written anything, for work that it has no kernel for. The CPU
+/// then does that work. The message names what is lacking.
+class Lacking : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
 
 enum class Transpose { kNo, kYes };
 
@@ -86,6 +94,7 @@ class Backend {
 class GpuBackend : public Backend {
  public:
   virtual Index allowed_bytes() const { return std::numeric_limits<Index>::max(); }
+  virtual Index largest_array_bytes() const { return allowed_bytes() / 4; }
   virtual std::shared_ptr<void> allocate(const Context& context, Index bytes) = 0;
   /// Either array, or both, are on the device.
   virtual void copy(const Context& context, const DeviceArray& from, const DeviceArray& to) = 0;
@@ -100,7 +109,7 @@ class GpuBackend : public Backend {
 Backend& cpu_backend();
 Backend& scalar_backend();
 
-/// What a plug-in's entry point, `overtone_open_plugin`, fills in.
+/// What a plug-in's entry point, `overtone_open_plugin`, fills in, unless it throws DeviceError.
 struct PluginReport {
   /// Null if the device cannot be used; `description` then says why.
   GpuBackend* backend = nullptr;
@@ -109,6 +118,15 @@ struct PluginReport {
   double peak_rate = 0;
   Index memory_bytes = 0;
   Index cache_bytes = 0;
+  /// It runs on the CPU, so it is never chosen.
+  bool software = false;
+  /// If not, float64 has fewer digits there, and only a caller who names the device gets it.
+  bool whole_float64 = true;
+  /// Whether PLS has the Dual form there, and whether X may pass through in slabs.
+  bool has_dual_form = true;
+  bool streams = true;
+  /// Whether it has factorisations.
+  bool factorises = true;
   // The loader sets these.
   double start_seconds = 0;
   /// The reason that a trace gives, if there is no back end.

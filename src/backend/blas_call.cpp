@@ -9,6 +9,14 @@ bool has_square_a(BlasRoutine routine) {
          (routine >= BlasRoutine::kSymm && routine <= BlasRoutine::kTrsm);
 }
 
+bool prefers_vendor(const BlasCall& call) {
+  if (level_of(call.routine) == 3) return true;
+  if (std::max(call.a.rows, call.a.cols) <= kSmallMatrix) return false;
+  if (call.routine == BlasRoutine::kSymv)
+    return call.type() == ElementType::kFloat32 || call.a.rows < 2048;
+  return call.routine == BlasRoutine::kGemv;
+}
+
 // Rows of one value lie two apart, since a unit stride between rows would mean the other layout.
 blas::Array packed_like(const blas::Array& a, bool by_columns, void* data, Device device) {
   return {data,

@@ -97,8 +97,15 @@ struct BlasResult {
   const char* kernel = "";
 };
 
+/// Whether cuBLAS has the faster kernel, as measured on an H200.
+bool prefers_vendor(const BlasCall& call);
+/// One block of CUDA's threads multiplies a vector by a matrix up to this size.
+inline constexpr int kSmallMatrix = 64;
+
 /// A matrix has a unit stride one way, and a leading dimension the other.
-inline bool column_major(const blas::Array& a) { return a.row_stride == 1; }
+inline bool column_major(const blas::Array& a) {
+  return a.row_stride == 1 && (a.col_stride != 1 || a.rows == 1);
+}
 inline Index leading_dimension(const blas::Array& a) {
   return column_major(a) ? a.col_stride : a.row_stride;
 }

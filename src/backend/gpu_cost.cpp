@@ -20,15 +20,16 @@ bool PlsCosts::gpu_serves(Form form, const Variant& variant, Outputs outputs) co
                        problem_.components <= kMostGpuDualComponents;
     // XX' of a few columns has too low a rank to hold the tolerance.
     const bool wide = 2 * variant.width() >= problem_.x.rows || problem_.form == Form::kDual;
-    return small && wide && !gpu_streams && problem_.responses == 1 && !problem_.autoscale_x &&
-           variant.scale.empty() && !outputs.models;
+    return gpu.dual && small && wide && !gpu.streams && problem_.responses == 1 &&
+           !problem_.autoscale_x && variant.scale.empty() && !outputs.models;
   }
   if (form != Form::kGram) return form == Form::kData;
   // Gram matrices may take twice as much memory as the data, or 2 GB.
   const Index folds = std::ssize(problem_.plan.folds());
   const double p = real(problem_.x.cols);
   const Index matrices = problem_.plan.size() + (folds > 0 ? folds : problem_.plan.size());
-  return folds <= 1024 && real(matrices) * p * p <= std::max(0x1p28, 2 * real(problem_.x.size()));
+  return gpu.gram && folds <= 1024 &&
+         real(matrices) * p * p <= std::max(0x1p28, 2 * real(problem_.x.size()));
 }
 
 // Moments and Gram matrices take a pass each. So does each step of the Data form and each test, for
@@ -72,7 +73,7 @@ FormCost PlsCosts::gpu_cost(Form form, double k) const {
   // Products take whole rows, whatever columns a fit uses. However few fits there are, each step
   // also reads its matrices once, and waits for sums of p terms.
   const auto steps = [&](double work_per_fit, double reads) {
-    const double least = kPerRead * reads + kMicrosecond * (10 + 0.02 * p);
+    const double least = kPerRead * reads + kMicrosecond * (3 + 0.09 * p);
     return a * std::max(splits * work_per_fit, least / variants);
   };
 

@@ -59,7 +59,7 @@ bool PlsCosts::serves(Device device, Form form, const Variant& variant, Outputs 
   const FoldPlan& plan = problem_.plan;
   const bool plain = !variant.has_view() && variant.rule == Rule::kNone && !problem_.simpls;
   if (form == Form::kDual && !plain) return false;
-  if (device == Device::kCuda) return gpu_serves(form, variant, outputs);
+  if (is_gpu(device)) return gpu_serves(form, variant, outputs);
   if (form == Form::kDual) return within_budget(problem_, 1, problem_.x.rows);
   if (form != Form::kGram) return form == Form::kData;
   return within_budget(problem_, problem_.starts_from_totals() ? 2 : real(plan.size() + 1),
@@ -73,9 +73,8 @@ FormCost PlsCosts::choose(Device device, const Variant& variant, Outputs outputs
   double least = std::numeric_limits<double>::infinity();
   for (const Form form : {Form::kData, Form::kGram, Form::kDual}) {
     const FormCost own = cost(device, form, variant);
-    const double pass = gpu_streams && device == Device::kCuda
-                            ? kGpuOperationsPerSentByte * 8 * real(problem_.x.size())
-                            : 0;
+    const double pass =
+        gpu.streams && is_gpu(device) ? kGpuOperationsPerSentByte * 8 * real(problem_.x.size()) : 0;
     const double share = own.variant + pass * own.variant_passes +
                          (own.setup + pass * own.setup_passes) / real(problem_.expected_variants);
     if (share < least && serves(device, form, variant, outputs)) {
@@ -88,9 +87,9 @@ FormCost PlsCosts::choose(Device device, const Variant& variant, Outputs outputs
 
 FormCost PlsCosts::cost(Device device, Form form, const Variant& variant) const {
   const double k = real(variant.width());
-  if (device != Device::kCuda) return cpu_cost(form, k, variant.base != nullptr);
+  if (!is_gpu(device)) return cpu_cost(form, k, variant.base != nullptr);
   FormCost own = gpu_cost(form, k);
-  if (gpu_streams) count_passes(own);
+  if (gpu.streams) count_passes(own);
   return own;
 }
 

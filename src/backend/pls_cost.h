@@ -33,6 +33,17 @@ inline bool stays_on_gpu(MatrixView x, Index memory_bytes) {
   return x.size() * Index{sizeof(double)} <= memory_bytes / 4 * 3;
 }
 
+/// What a GPU offers besides the Data form, and whether X must pass through it in slabs.
+struct GpuForms {
+  bool gram = true;
+  bool dual = true;
+  bool streams = false;
+
+  bool differs_from(const GpuForms& other) const {
+    return gram != other.gram || dual != other.dual || streams != other.streams;
+  }
+};
+
 /// Counts the operations of each form. It sees a problem's shape, and never a batch's contents.
 class PlsCosts {
  public:
@@ -42,8 +53,8 @@ class PlsCosts {
   FormCost choose(Device device, const Variant& variant, Outputs outputs) const;
   FormCost cost(Device device, Form form, const Variant& variant) const;
 
-  /// Set once X is known not to stay on the GPU.
-  bool gpu_streams = false;
+  /// Set once the GPU is known.
+  GpuForms gpu;
 
   /// Whether the CPU keeps a Gram matrix for each fold. If not, fits take held-out rows off the
   /// total one by one.

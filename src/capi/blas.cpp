@@ -23,9 +23,9 @@ ElementType element_of(overtone_type type, const char* name) {
 }
 
 Device device_of(overtone_memory memory, const char* name) {
-  require(memory == OVERTONE_HOST || memory == OVERTONE_CUDA, name, " has the unknown memory ",
-          memory);
-  return memory == OVERTONE_HOST ? Device::kCpu : Device::kCuda;
+  constexpr std::array kMemories{Device::kCpu, Device::kCuda, Device::kWebGpu};
+  require(memory >= 0 && memory < std::ssize(kMemories), name, " has the unknown memory ", memory);
+  return kMemories.at(memory);
 }
 
 blas::Array viewed(const overtone_array* array, const char* name) {

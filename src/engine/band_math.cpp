@@ -52,7 +52,8 @@ class BandJob {
   }
 
   std::vector<BandOutput> run(const Context& context) {
-    const Work work = band_work(call(inputs_));
+    Work work = band_work(call(inputs_));
+    if (is_gpu(home_)) work.home = home_;
     const auto detail = [&] {
       return text(like_.size(), " element(s) x ", operation_count(compiled_.program),
                   " operation(s)");

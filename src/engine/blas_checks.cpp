@@ -92,8 +92,8 @@ class RequestChecker {
 
   void admit(std::string_view name, bool matrix, Array& a) {
     check_type(name, a.type);
-    require(a.device == Device::kCpu || a.device == Device::kCuda, name,
-            " must lie on 'cpu' or 'cuda'");
+    require(a.device == Device::kCpu || is_gpu(a.device), name,
+            " must lie on 'cpu', 'cuda' or 'webgpu'");
     require(a.rows >= 0 && a.cols >= 0, name, " has a negative size");
     require(matrix || a.cols == 1 || is(BlasRoutine::kCopy), name, " must be a vector; got ",
             a.rows, " x ", a.cols);

@@ -47,7 +47,7 @@ struct BlasOutcome {
 /// Nothing is written unless the whole request is sound.
 BlasOutcome run_blas(const Context& context, const BlasRequest& request);
 
-/// The GPU's own time for a call on resident arrays, which it runs in place so many times.
+/// The context's GPU's own time for a call on resident arrays, run in place so many times.
 double time_blas(const Context& context, const BlasRequest& request, Index repeats);
 
 }  // namespace overtone

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "backend/blas_split.h"
 #include "engine/blas_checks.h"
 #include "offload/array_moves.h"
 #include "offload/blas_work.h"
@@ -138,10 +139,23 @@ BlasResult run_on(const Context& context, const Placement& placement, const Blas
     move_entries(context, call.a, call.c);
     return {0, "a transfer"};
   }
-  StagedCall staged(context, call,
-                    placement.device == Device::kCuda ? Device::kCuda : Device::kCpu);
-  const BlasResult result = placement.backend->blas(context, staged.call());
-  staged.write_back();
+  BlasResult result;
+  const auto run = [&](const BlasCall& piece) {
+    StagedCall staged(context, piece, is_gpu(placement.device) ? placement.device : Device::kCpu);
+    result = placement.backend->blas(context, staged.call());
+    staged.write_back();
+    return result.number;
+  };
+  // Under "auto" a failure must leave the arrays whole, so no call goes in pieces.
+  const bool whole = !is_gpu(placement.device) || context.device == Device::kAuto;
+  BlasLimits limits{std::numeric_limits<Index>::max()};
+  for (const Array* array : {&call.a, &call.b, &call.c}) {
+    if (whole || array->device == placement.device) continue;
+    const Index most =
+        required_gpu(placement.device).largest_array_bytes() / element_bytes(call.type());
+    if (array->rows * array->cols > most / 2) limits.span = most / 2;
+  }
+  result.number = split_blas(call, limits, run);
   return result;
 }
 
@@ -182,7 +196,7 @@ class Targets {
       if (from.data != nullptr) {
         move_entries(context, from, to);
       } else {
-        (to.device == Device::kCpu ? cpu_backend() : required_cuda())
+        (to.device == Device::kCpu ? cpu_backend() : required_gpu(to.device))
             .blas(context, {.routine = BlasRoutine::kRescale, .c = to, .part = zeroed_});
       }
     }
@@ -238,8 +252,8 @@ BlasOutcome run_blas(const Context& context, const BlasRequest& given) {
 double time_blas(const Context& context, const BlasRequest& request, Index repeats) {
   const std::optional<BlasCall> call = simplified(checked_request(request));
   if (!call) return 0;
-  const StagedCall staged(context, *call, Device::kCuda);
-  return required_cuda().time_blas(context, staged.call(), repeats);
+  const StagedCall staged(context, *call, context.device);
+  return required_gpu(context.device).time_blas(context, staged.call(), repeats);
 }
 
 }  // namespace overtone

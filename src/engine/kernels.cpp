@@ -28,7 +28,7 @@ void with_kernel_matrix(const Context& context, MatrixView x, const KernelFuncti
   run_placed(
       context, placement, work, [&] { return text(x.rows, " x ", x.cols); },
       [&] {
-        if (placement.device != Device::kCuda) {
+        if (!is_gpu(placement.device)) {
           require_memory(n * n * (expected.solves ? 1.5 : 0.5) + 2 * real(x.size()),
                          text("the kernel matrix of ", x.rows, " samples"), "use fewer samples");
         }

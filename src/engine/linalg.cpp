@@ -31,6 +31,7 @@ Work factorisation(const char* kernel, MatrixView a, double factor) {
           .launches = 200 + 4 * rank,
           .serial_operations = operations,
           .needs_libraries = true,
+          .factorises = true,
           .held_bytes = 32 * real(a.size())};
 }
 

@@ -15,6 +15,8 @@ namespace {
 
 /// Of setting up a call on the CPU.
 constexpr double kCallOperations = 1e6;
+/// Of waking the other threads, and filling their caches.
+constexpr double kWakingOperations = 5e6;
 /// Threads gain little on a single fit that is shorter than this.
 constexpr double kLongestUnshared = 3e7;
 
@@ -40,13 +42,12 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const double share = static_cast<double>(sample.last_split - sample.first_split) /
                        static_cast<double>(problem_.plan.size());
   const auto cost_on = [&](Device device) {
-    const bool given =
-        form != Form::kAuto && (device == Device::kCuda) == (placement_.device == Device::kCuda);
+    const bool given = form != Form::kAuto && is_gpu(device) == is_gpu(placement_.device);
     return given ? costs_.cost(device, form, sample) : costs_.choose(device, sample, outputs);
   };
   const FormCost cpu = cost_on(Device::kCpu);
   const FormCost gpu = cost_on(Device::kCuda);
-  const bool gpu_is_ready = shared_work_done_ && placement_.device == Device::kCuda;
+  const bool gpu_is_ready = shared_work_done_ && is_gpu(placement_.device);
   const bool cpu_is_ready = shared_work_done_ && !gpu_is_ready;
   const auto in_all = [&](bool ready, double setup, double variant) {
     return (ready ? 0 : setup) + count * share * variant;
@@ -56,11 +57,15 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const double results =
       real(problem_.plan.bin_count() * problem_.errors_per_part()) +
       (outputs.models ? 3 * splits * real(problem_.curve_length() * sample.width()) : 0);
-  // Fits on lists of rows share less of the caches than the counts allow for.
-  const double slowdown = problem_.plan.is_partition() || problem_.plan.size() == 1 ? 1 : 1.8;
+  // Fits on lists of rows share less of the caches than the counts allow for, unless each has a
+  // copy.
+  const bool lists = !problem_.plan.is_partition() && problem_.plan.size() > 1;
+  const bool copied = problem_.plan.train_count(0) * sample.width() <= kLargestCopiedFit;
+  const double slowdown = !lists ? 1 : copied ? 0.7 : 2;
+  const double waking = count * splits > 1 ? kWakingOperations : 0;
   const double one_fit = std::min(cpu.variant / real(problem_.plan.size()), kLongestUnshared);
   return {.kernel = "pls_batch",
-          .cpu_operations = slowdown * in_all(cpu_is_ready, cpu.setup, cpu.variant),
+          .cpu_operations = slowdown * in_all(cpu_is_ready, 1.5 * cpu.setup, 0.85 * cpu.variant),
           .gpu_operations = arithmetic,
           .gpu_traffic =
               (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
@@ -69,7 +74,9 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
                   4 * count * real(sample.width()),
           .returned = 8 * count * results,
           .launches = gpu.launches,
-          .serial_operations = kCallOperations + (context_.thread_count() > 1 ? one_fit : 0),
+          .serial_operations =
+              kCallOperations +
+              (context_.thread_count() > 1 ? one_fit + (cpu_is_ready ? 0 : waking) : 0),
           .repeats = problem_.expected_problems};
 }
 
@@ -81,18 +88,20 @@ void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {
                       real(std::max<Index>(count - jobs_done_, 1)));
   work.calls = std::max<Index>(problem_.expected_calls - calls_done_, 1);
   placement_ = place(context_, work);
-  if (placement_.device == Device::kCuda && !costs_.gpu_streams &&
-      !stays_on_gpu(problem_.x, usable_gpu_bytes())) {
-    costs_.gpu_streams = true;
-    return choose_device(outputs, jobs);
+  if (is_gpu(placement_.device)) {
+    const PluginReport& gpu = open_gpu(placement_.device);
+    const GpuForms forms{
+        gpu.whole_float64, gpu.has_dual_form,
+        gpu.streams && !stays_on_gpu(problem_.x, usable_gpu_bytes(placement_.device))};
+    if (std::exchange(costs_.gpu, forms).differs_from(forms)) return choose_device(outputs, jobs);
   }
   if (problem_.form == Form::kDeflation) {
     placement_ = {&scalar_backend(), Device::kScalar, "only the scalar back end deflates"};
   }
-  if (placement_.device == Device::kCuda) {
+  if (is_gpu(placement_.device)) {
     // A cautious first round would leave a GPU nearly idle for as long as many batches take.
     const double each = costs_.choose(Device::kCuda, jobs[sample].variant, outputs).variant;
-    jobs_per_second_ = static_cast<Index>(open_cuda().peak_rate / (2 * each)) + 1;
+    jobs_per_second_ = static_cast<Index>(open_gpu(placement_.device).peak_rate / (2 * each)) + 1;
   }
 }
 
@@ -125,11 +134,11 @@ void PlsRunner::reconsider(Outputs outputs, std::span<Job> jobs) {
   const bool due = std::has_single_bit(static_cast<std::size_t>(calls_done_)) &&
                    2 * calls_done_ <= problem_.expected_calls;
   const bool free = context_.device == Device::kAuto && placement_.device == Device::kCpu &&
-                    placement_.failure.empty();
+                    placement_.failure.empty() && placement_.lack.empty();
   if (!due || !free) return;
   const Placement before = placement_;
   choose_device(outputs, jobs);
-  if (placement_.device == Device::kCuda) {
+  if (is_gpu(placement_.device)) {
     start_again(jobs);
   } else {
     placement_ = before;

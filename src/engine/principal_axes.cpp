@@ -163,7 +163,8 @@ Spectrum spectrum_of(const Context& context, MatrixView x, Span centre, const Ax
                   // The factorisations of the cross-products.
                   .launches = 100 + 7 * width,
                   .serial_operations = width * width * (1.5 * width + 1200),
-                  .needs_libraries = true};
+                  .needs_libraries = true,
+                  .factorises = true};
   const Placement placement = x.rows >= x.cols ? place(context, work) : Placement{};
   if (placement.backend != &cpu_backend()) {
     return by_products(context, centre.empty() ? x : centred(context, x, centre).view(), wanted);

@@ -18,7 +18,7 @@ HeldArray make_dense(const Context& context, const blas::Array& like, bool by_co
 
 void copy_within(const Context& context, const blas::Array& from, const blas::Array& to,
                  Part part) {
-  Backend& backend = to.device == Device::kCpu ? cpu_backend() : required_cuda();
+  Backend& backend = to.device == Device::kCpu ? cpu_backend() : required_gpu(to.device);
   backend.blas(context, {.routine = BlasRoutine::kCopy, .a = from, .c = to, .part = part});
 }
 
@@ -40,6 +40,11 @@ void move_entries(const Context& context, const blas::Array& from, const blas::A
                   Part part) {
   if (to.rows == 0 || to.cols == 0) return;
   if (from.device == to.device) return copy_within(context, from, to, part);
+  if (is_gpu(from.device) && is_gpu(to.device)) {
+    const HeldArray between = make_dense(context, from, column_major(from), Device::kCpu);
+    move_entries(context, from, between.array);
+    return move_entries(context, between.array, to, part);
+  }
   // It travels in the layout that it has on the host, since a GPU is the faster to change one.
   const blas::Array& hosted = from.device == Device::kCpu ? from : to;
   const bool by_columns = std::abs(hosted.row_stride) <= std::abs(hosted.col_stride);
@@ -50,7 +55,8 @@ void move_entries(const Context& context, const blas::Array& from, const blas::A
   }
   const bool direct = part == Part::kAll && is_dense(to, by_columns);
   const HeldArray target = direct ? HeldArray{to} : make_dense(context, to, by_columns, to.device);
-  required_cuda().copy(context, flat(source.array), flat(target.array));
+  required_gpu(is_gpu(to.device) ? to.device : from.device)
+      .copy(context, flat(source.array), flat(target.array));
   if (!direct) copy_within(context, target.array, to, part);
 }
 

@@ -44,6 +44,11 @@ StepWeight weight_of(const BandInstruction& step) {
   return is_real(step.type) ? StepWeight{narrow ? 200.0 : 150.0, 16} : StepWeight{40, 10};
 }
 
+bool needs_float64(const BandInstruction& step) {
+  return step.type == ElementType::kFloat64 || step.other == ElementType::kFloat64 ||
+         (step.op == BandOp::kSum && is_real(step.type));
+}
+
 }  // namespace
 
 Index operation_count(const BandProgram& program) {
@@ -80,6 +85,7 @@ Work band_work(const BandCall& call) {
           .held_bytes = written,
           .resident_read = read,
           .resident_written = written,
+          .float32 = std::ranges::none_of(call.program.steps, needs_float64),
           .pass = pass};
 }
 

@@ -28,12 +28,13 @@ Work blas_work(const char* name, const BlasCall& call) {
             .cpu_operations = operations,
             .gpu_operations = 1.2 * operations,
             .launches = 2,
-            .needs_libraries = level_of(call.routine) == 3 || call.routine == BlasRoutine::kGemv,
+            .needs_libraries = prefers_vendor(call),
             .float32 = narrow};
   for (const blas::Array* array : {&call.a, &call.b, &call.c}) {
     const double bytes = real(array->rows * array->cols * element_bytes(array->type));
     const bool written = array == &call.c || (array == &call.a && writes_two(call.routine));
     const bool resident = array->device != Device::kCpu;
+    if (resident) work.home = array->device;
     (resident ? work.resident_read : work.sent) += bytes;
     (resident ? work.resident_written : work.returned) += written ? bytes : 0;
     work.gpu_traffic += (written ? 2 : 1) * bytes;

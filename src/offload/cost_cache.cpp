@@ -56,13 +56,14 @@ std::string cache_text(MachineCosts& costs) {
 
 }  // namespace
 
-fs::path cost_cache_path() {
+fs::path cost_cache_path(Device gpu) {
   fs::path folder = variable("OVERTONE_CACHE");
   if (folder.empty()) {
     const fs::path shared = variable("XDG_CACHE_HOME");
     folder = (shared.empty() ? fs::path(variable("HOME") + "/.cache") : shared) / "overtone";
   }
-  return folder / text("costs-", digest(machine_identity()), ".txt");
+  return folder / text("costs-", gpu == Device::kWebGpu ? "webgpu-" : "",
+                       digest(machine_identity()), ".txt");
 }
 
 std::optional<MachineCosts> read_costs(const fs::path& path) {

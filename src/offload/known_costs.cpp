@@ -14,61 +14,77 @@
 namespace overtone {
 namespace {
 
-std::atomic<const MachineCosts*> costs_in_use{nullptr};
-std::atomic<bool> measuring_failed{false};
+struct Knowledge {
+  std::atomic<const MachineCosts*> in_use{nullptr};
+  std::atomic<bool> measuring_failed{false};
+  std::once_flag read;
+  MachineCosts cached;
+};
+
+Knowledge& knowledge_of(Device gpu) {
+  static std::array<Knowledge, 2> all;
+  return all.at(gpu == Device::kWebGpu ? 1 : 0);
+}
+
 /// Held to measure, or to replace the constants.
 std::mutex measuring;
 
-const MachineCosts& adopt(MachineCosts costs) {
+const MachineCosts& adopt(Device gpu, MachineCosts costs) {
   static std::forward_list<MachineCosts> kept;
-  costs_in_use = &kept.emplace_front(std::move(costs));
+  knowledge_of(gpu).in_use = &kept.emplace_front(std::move(costs));
   return kept.front();
+}
+
+void measure_and_keep(const Context& context, Device gpu) {
+  write_costs(cost_cache_path(gpu), adopt(gpu, measure_costs(context, gpu)));
 }
 
 }  // namespace
 
-const MachineCosts& known_costs() {
-  if (const MachineCosts* costs = costs_in_use) return *costs;
-  static const MachineCosts first = read_costs(cost_cache_path()).value_or(MachineCosts());
-  return first;
+const MachineCosts& known_costs(Device gpu) {
+  Knowledge& own = knowledge_of(gpu);
+  if (const MachineCosts* costs = own.in_use) return *costs;
+  std::call_once(own.read,
+                 [&] { own.cached = read_costs(cost_cache_path(gpu)).value_or(MachineCosts()); });
+  return own.cached;
 }
 
-const MachineCosts& costs_for(const Context& context, const PluginReport& cuda) {
-  const auto suit = [&](const MachineCosts& costs) {
-    return costs.gpu_name == cuda.description && costs.threads >= context.thread_count();
+const MachineCosts& costs_for(const Context& context, Device gpu) {
+  const auto suit = [&] {
+    const MachineCosts& costs = known_costs(gpu);
+    return costs.gpu_name == open_gpu(gpu).description && costs.threads >= context.thread_count();
   };
-  if (suit(known_costs()) || measuring_failed) return known_costs();
+  if (suit() || knowledge_of(gpu).measuring_failed) return known_costs(gpu);
   // Inside a loop the other threads are busy. Nor does a caller wait for another's measurement.
   const std::unique_lock lock(measuring, std::try_to_lock);
-  if (!lock || free_threads(context) < context.thread_count() || suit(known_costs())) {
-    return known_costs();
-  }
+  if (!lock || free_threads(context) < context.thread_count() || suit()) return known_costs(gpu);
   try {
-    write_costs(cost_cache_path(), adopt(measure_costs(context, cuda)));
+    measure_and_keep(context, gpu);
   } catch (const FileError& error) {
     context.warn(text("The machine will be measured again in each process: ", error.what(), "."));
   } catch (const DeviceError&) {
-    measuring_failed = true;
+    knowledge_of(gpu).measuring_failed = true;
   }
-  return known_costs();
+  return known_costs(gpu);
 }
 
-PretendedGpu::PretendedGpu(PluginReport report, MachineCosts costs)
-    : report_(std::move(report)), before_(known_costs()) {
+PretendedGpu::PretendedGpu(PluginReport report, MachineCosts costs, Device gpu)
+    : gpu_(gpu), report_(std::move(report)), before_(known_costs(gpu)) {
   const std::lock_guard lock(measuring);
   costs.gpu_name = report_.description;
-  adopt(std::move(costs));
-  replace_cuda(&report_);
+  adopt(gpu, std::move(costs));
+  replace_gpu(gpu, &report_);
 }
 
 PretendedGpu::~PretendedGpu() {
-  replace_cuda(nullptr);
-  costs_in_use = &before_;
+  replace_gpu(gpu_, nullptr);
+  knowledge_of(gpu_).in_use = &before_;
 }
 
-CostModel cost_model() {
-  MachineCosts costs = known_costs();
-  CostModel model{costs.measured, cost_cache_path()};
+CostModel cost_model(Device gpu) {
+  if (!is_gpu(gpu)) gpu = likely_gpu();
+  MachineCosts costs = known_costs(gpu);
+  CostModel model{costs.measured, cost_cache_path(gpu)};
   for (const auto& [name, value] : costs.fields()) {
     const bool guessed = costs.measured && costs.gpu_name.empty() && name.starts_with("gpu");
     if (!guessed) model.constants.emplace_back(name, *value);
@@ -77,9 +93,11 @@ CostModel cost_model() {
 }
 
 CostModel measure_devices(const Context& context) {
+  if (is_gpu(context.device)) required_gpu(context.device);
+  const Device gpu = is_gpu(context.device) ? context.device : automatic_gpu();
   const std::lock_guard lock(measuring);
-  write_costs(cost_cache_path(), adopt(measure_costs(context, open_cuda())));
-  return cost_model();
+  measure_and_keep(context, gpu);
+  return cost_model(gpu);
 }
 
 }  // namespace overtone

@@ -8,20 +8,21 @@
 namespace overtone {
 
 /// Those last measured or cached, or else typical ones. It measures nothing.
-const MachineCosts& known_costs();
+const MachineCosts& known_costs(Device gpu);
 
 /// Measures first, if they are not yet known for this GPU and so many threads.
-const MachineCosts& costs_for(const Context& context, const PluginReport& cuda);
+const MachineCosts& costs_for(const Context& context, Device gpu);
 
 /// For tests: stands in for the GPU and for what was measured, within a scope.
 class PretendedGpu {
  public:
-  PretendedGpu(PluginReport report, MachineCosts costs);
+  PretendedGpu(PluginReport report, MachineCosts costs, Device gpu = Device::kCuda);
   PretendedGpu(const PretendedGpu&) = delete;
   PretendedGpu& operator=(const PretendedGpu&) = delete;
   ~PretendedGpu();
 
  private:
+  Device gpu_;
   PluginReport report_;
   const MachineCosts& before_;
 };

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/real.h"
+#include "offload/plugins.h"
 #include "offload/residency.h"
 
 namespace overtone {
@@ -131,35 +132,43 @@ void measure_cpu(const Context& context, const DeviceArray& zeros, MachineCosts&
   costs.cpu_speedup = timer.step_rate(true, kWorkTypes[3], shared) / costs.cpu.steps[3];
 }
 
-void measure_gpu(const Context& context, const PluginReport& cuda, const DeviceArray& zeros,
+void measure_gpu(const Context& context, Device gpu, const DeviceArray& zeros,
                  MachineCosts& costs) {
-  costs.gpu_name = cuda.description;
-  costs.gpu_start_seconds = cuda.start_seconds;
-  PassTimer(context, *cuda.backend, zeros).measure_moving(costs.gpu);
+  const PluginReport& report = open_gpu(gpu);
+  costs.gpu_name = report.description;
+  costs.gpu_start_seconds = report.start_seconds;
+  PassTimer(context, *report.backend, zeros).measure_moving(costs.gpu);
 
-  const DeviceArray resident = allocate_array(context, Device::kCuda, zeros.type, zeros.shape);
-  cuda.backend->copy(context, zeros, resident);
-  const PassTimer timer(context, *cuda.backend, resident);
+  const DeviceArray resident = allocate_array(context, gpu, zeros.type, zeros.shape);
+  report.backend->copy(context, zeros, resident);
+  const PassTimer timer(context, *report.backend, resident);
   costs.gpu_resident_seconds = timer.copy_seconds(64);
   costs.gpu_bandwidth =
       16 * real(kLongPass) / beyond(timer.copy_seconds(kLongPass), costs.gpu_resident_seconds);
-  for (std::size_t i = 0; i < costs.gpu.steps.size(); ++i)
-    costs.gpu.steps[i] = timer.step_rate(true, kWorkTypes[i], kLongPass / 2);
+  // A software adapter would take minutes.
+  const Index slowness = report.peak_rate < 1e10 ? 64 : 1;
+  for (std::size_t i = 0; i < costs.gpu.steps.size(); ++i) {
+    try {
+      costs.gpu.steps[i] = timer.step_rate(true, kWorkTypes[i], kLongPass / 2 / slowness);
+    } catch (const Lacking&) {
+      costs.gpu.steps[i] = 1;
+    }
+  }
 
-  constexpr Index kOrder = 2048;
-  const double taken = median_seconds([&] { cuda.backend->square(context, resident, kOrder); });
-  costs.gpu_products = real(kOrder * kOrder * kOrder) / beyond(taken, costs.gpu_resident_seconds);
+  const Index order = slowness > 1 ? 256 : 2048;
+  const double taken = median_seconds([&] { report.backend->square(context, resident, order); });
+  costs.gpu_products = real(order * order * order) / beyond(taken, costs.gpu_resident_seconds);
 }
 
 }  // namespace
 
-MachineCosts measure_costs(const Context& context, const PluginReport& cuda) {
+MachineCosts measure_costs(const Context& context, Device gpu) {
   const DeviceArray zeros =
       allocate_array(context, Device::kCpu, ElementType::kFloat64, {kLongPass});
   std::memset(zeros.data.get(), 0, zeros.bytes());
   MachineCosts costs{.measured = true, .threads = real(context.thread_count())};
   measure_cpu(context, zeros, costs);
-  if (cuda.backend != nullptr) measure_gpu(context, cuda, zeros, costs);
+  if (open_gpu(gpu).backend != nullptr) measure_gpu(context, gpu, zeros, costs);
   return costs;
 }
 

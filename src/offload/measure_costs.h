@@ -6,6 +6,6 @@
 namespace overtone {
 
 /// Times small pieces of work on the context's threads, and on the GPU if the report has one.
-MachineCosts measure_costs(const Context& context, const PluginReport& cuda);
+MachineCosts measure_costs(const Context& context, Device gpu);
 
 }  // namespace overtone

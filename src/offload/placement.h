@@ -16,6 +16,8 @@ struct Placement {
   double gpu_seconds = 0;
   /// Why the work left the GPU, if it did.
   std::string failure;
+  /// Or what the GPU lacks for it.
+  std::string lack;
 };
 
 /// The device that the context names, or else the one predicted to finish first.
@@ -26,7 +28,7 @@ void run_traced(const Context& context, const Placement& placement, const Work& 
                 const std::function<std::string()>& detail, const std::function<void()>& action);
 
 /// Runs `action`. If it fails on a GPU that was not asked for, warns, moves the placement to the
-/// CPU and runs it again.
+/// CPU and runs it again. It does so without a warning if any GPU lacks a kernel for it.
 void run_or_fall_back(const Context& context, Placement& placement,
                       const std::function<void()>& action);
 

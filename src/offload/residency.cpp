@@ -15,6 +15,8 @@ namespace {
 
 /// Between any two places.
 DeviceArray copied(const Context& context, const DeviceArray& array, Device device) {
+  if (is_gpu(array.device) && is_gpu(device) && array.device != device)
+    return copied(context, copied(context, array, Device::kCpu), device);
   DeviceArray copy = allocate_array(context, device, array.type, array.shape);
   auto* target = static_cast<std::byte*>(copy.data.get());
   const auto* source = static_cast<const std::byte*>(array.data.get());
@@ -30,11 +32,11 @@ DeviceArray copied(const Context& context, const DeviceArray& array, Device devi
                   .sent = array.device == Device::kCpu ? bytes : 0,
                   .returned = device == Device::kCpu ? bytes : 0};
   Context named = context;
-  named.device = Device::kCuda;
+  named.device = is_gpu(device) ? device : array.device;
   Placement placement = place(named, work);
   run_placed(
       named, placement, work, [&] { return text(array.bytes(), " bytes"); },
-      [&] { required_cuda().copy(context, array, copy); });
+      [&] { required_gpu(named.device).copy(context, array, copy); });
   return copy;
 }
 
@@ -48,18 +50,19 @@ DeviceArray allocate_array(const Context& context, Device device, ElementType ty
       require_memory(real(bytes) / 8, text("an array of ", bytes, " bytes"));
     array.data = {detail::allocate(bytes), detail::release};
   } else {
-    array.data = required_cuda().allocate(context, bytes);
+    array.data = required_gpu(device).allocate(context, bytes);
   }
   return array;
 }
 
 DeviceArray to_device(const Context& context, const DeviceArray& array) {
-  if (context.device != Device::kAuto) {
-    const bool gpu = place(context, {"copy"}).device == Device::kCuda;
-    return copied(context, array, gpu ? Device::kCuda : Device::kCpu);
-  }
+  if (context.device != Device::kAuto)
+    return copied(context, array, is_gpu(context.device) ? context.device : Device::kCpu);
   try {
-    if (open_cuda().backend != nullptr) return copied(context, array, Device::kCuda);
+    const PluginReport& report = open_gpu(automatic_gpu());
+    const bool suits =
+        !report.software && (report.whole_float64 || array.type != ElementType::kFloat64);
+    if (report.backend != nullptr && suits) return copied(context, array, automatic_gpu());
   } catch (const DeviceError& error) {
     context.warn(text("The array stays on the host: ", error.what(), "."));
   }
@@ -71,11 +74,12 @@ DeviceArray to_host(const Context& context, const DeviceArray& array) {
 }
 
 DeviceArray mirror_on_host(const Context& context, const DeviceArray& array) {
-  return array.device == Device::kCpu ? array : as_mirror(to_host(context, array), array);
+  if (array.device == Device::kCuda) return as_mirror(to_host(context, array), array);
+  return array.device == Device::kCpu ? array : to_host(context, array);
 }
 
 void wait_for_device(const DeviceArray& array) {
-  if (array.device != Device::kCpu) required_cuda().wait_for_all();
+  if (array.device != Device::kCpu) required_gpu(array.device).wait_for_all();
 }
 
 }  // namespace overtone

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "overtone/matrix.h"
+#include "overtone/context.h"
 
 namespace overtone {
 
@@ -38,6 +38,7 @@ struct Work {
   double serial_operations = 0;
   /// Whether a GPU needs cuBLAS or cuSOLVER, which are slow to start.
   bool needs_libraries = false;
+  bool factorises = false;
   /// How many calls like this one will share the cost of starting a device.
   Index repeats = 1;
   /// In how many calls the work comes, one after another. Each has all the launches.
@@ -47,7 +48,9 @@ struct Work {
   /// Bytes that are on the GPU, or must end there. The CPU would have to move them.
   double resident_read = 0;
   double resident_written = 0;
-  /// Whether the operations are in float32.
+  /// That GPU, if there are any.
+  Device home = Device::kAuto;
+  /// Whether it needs no float64. Its operations are then in float32.
   bool float32 = false;
   /// In place of the operations and launches.
   std::optional<Pass> pass;

@@ -34,7 +34,7 @@ class LoadWatch final : private Observer {
   void warning(const std::string& message) override { outer_.warn(message); }
   bool tracing() override { return true; }
   void kernel_ran(const KernelCall& call) override {
-    if (call.device == device_name(Device::kCuda)) used_gpu_ = true;
+    if (is_gpu(parse_device(call.device))) used_gpu_ = true;
     if (call.actual_seconds > kLongCallSeconds)
       in_long_calls_ += static_cast<Index>(1e9 * call.actual_seconds);
     if (outer_.observer != nullptr && outer_.observer->tracing()) outer_.observer->kernel_ran(call);

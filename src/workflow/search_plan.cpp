@@ -48,7 +48,7 @@ void check_request(const Context& context, const Inputs& inputs, const Calibrati
 }
 
 bool runs_side_by_side(const Context& context, MatrixView x) {
-  return x.size() <= Index{1} << 19 && context.device != Device::kCuda;
+  return x.size() <= Index{1} << 19 && !is_gpu(context.device);
 }
 
 OuterFolds::OuterFolds(const Context& context, const Inputs& inputs,

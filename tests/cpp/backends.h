@@ -39,8 +39,8 @@ struct Target {
   Form form = Form::kAuto;
 };
 
-/// Runs a test on one back end, if the machine has it. With OVERTONE_TEST_CUDA set, a missing GPU
-/// is a failure.
+/// Runs a test on one back end, if the machine has it. With OVERTONE_TEST_CUDA or
+/// OVERTONE_TEST_WEBGPU set, the lack of that GPU is a failure.
 class OnBackend : public ::testing::TestWithParam<Target> {
  protected:
   void SetUp() override {
@@ -49,9 +49,11 @@ class OnBackend : public ::testing::TestWithParam<Target> {
     if (target.set != InstructionSet::kBest && !cpu::has_instruction_set(target.set)) {
       GTEST_SKIP() << "this processor lacks the instruction set";
     }
-    if (target.device == Device::kCuda && open_cuda().backend == nullptr) {
-      ASSERT_EQ(std::getenv("OVERTONE_TEST_CUDA"), nullptr) << open_cuda().description;
-      GTEST_SKIP() << open_cuda().description;
+    if (is_gpu(target.device) && open_gpu(target.device).backend == nullptr) {
+      const char* insists =
+          target.device == Device::kCuda ? "OVERTONE_TEST_CUDA" : "OVERTONE_TEST_WEBGPU";
+      ASSERT_EQ(std::getenv(insists), nullptr) << open_gpu(target.device).description;
+      GTEST_SKIP() << open_gpu(target.device).description;
     }
   }
 
@@ -69,7 +71,8 @@ inline std::vector<Target> every_backend() {
           {"portable", Device::kCpu, InstructionSet::kPortable},
           {"avx2", Device::kCpu, InstructionSet::kAvx2},
           {"avx512", Device::kCpu, InstructionSet::kAvx512},
-          {"cuda", Device::kCuda}};
+          {"cuda", Device::kCuda},
+          {"webgpu", Device::kWebGpu}};
 }
 
 inline std::vector<Target> every_form() {
@@ -78,7 +81,8 @@ inline std::vector<Target> every_form() {
     if (target.device == Device::kScalar) targets.push_back(target);
     for (const Form form : {Form::kGram, Form::kData, Form::kDual}) {
       target.form = form;
-      if (target.device != Device::kScalar) targets.push_back(target);
+      const bool lacking = target.device == Device::kWebGpu && form == Form::kDual;
+      if (target.device != Device::kScalar && !lacking) targets.push_back(target);
     }
   }
   return targets;

@@ -18,7 +18,7 @@ using blas::Array;
 
 class Blas : public OnBackend {
  protected:
-  bool on_gpu() const { return context.device == Device::kCuda; }
+  bool on_gpu() const { return is_gpu(context.device); }
   Device home() const { return on_gpu() ? context.device : Device::kCpu; }
 
   /// `sizes` gives m, n and k for a size at an edge.
@@ -30,7 +30,7 @@ class Blas : public OnBackend {
           routine == BlasRoutine::kCscal)
         continue;
       for (const Index edge : edges) {
-        for (int draw = 0; draw < draws * (on_gpu() ? 4 : 1) && !HasFailure(); ++draw) {
+        for (int draw = 0; draw < draws * (on_gpu() && !open_gpu(context.device).software ? 4 : 1) && !HasFailure(); ++draw) {
           Random random(code, edge, draw);
           const Index size = std::max<Index>(edge + (edge > 2 ? draw / 2 % 3 - 1 : 0), 0);
           const auto [m, n, k] = sizes(random, size);
@@ -225,7 +225,7 @@ TEST_P(Blas, ThreadsMayCallAtOnce) {
 INSTANTIATE_TEST_SUITE_P(Backends, Blas,
                          ::testing::Values(Target{"scalar", Device::kScalar},
                                            Target{"cpu", Device::kCpu},
-                                           Target{"cuda", Device::kCuda}),
+                                           Target{"cuda", Device::kCuda}, Target{"webgpu", Device::kWebGpu}),
                          target_name);
 
 TEST(BlasOverlap, IsRefusedExactlyWhenVectorsShareAnEntry) {

@@ -88,7 +88,7 @@ class Gpu : public OnBackend {
 };
 
 TEST(Plugin, LoadsOrSaysWhyNot) {
-  const PluginReport& report = open_cuda();
+  const PluginReport& report = open_gpu(Device::kCuda);
   EXPECT_FALSE(report.description.empty());
   EXPECT_EQ(report.description.find("did not load"), std::string::npos) << report.description;
   EXPECT_EQ(report.backend != nullptr, report.peak_rate > 0 && report.memory_bytes > 0);
@@ -249,7 +249,8 @@ TEST_P(Gpu, TraceCountsTheBytes) {
 
 // Overlapping rows make a matrix of 17 GB on the GPU from 9 MB on the host.
 TEST_P(Gpu, MoreElementsThanAnIntCanCount) {
-  if (open_cuda().memory_bytes < Index{36} << 30) GTEST_SKIP() << "this needs 36 GB on the GPU";
+  if (open_gpu(Device::kCuda).memory_bytes < Index{36} << 30)
+    GTEST_SKIP() << "this needs 36 GB on the GPU";
   constexpr Index kRows = 1'100'000;
   constexpr Index kCols = 2000;
   const Matrix series = random_matrix(kRows + kCols, 1, 3);

@@ -241,17 +241,17 @@ TEST_F(Offload, TheFirstWorkThatMightGainMeasuresAndReplacesADamagedCache) {
   const std::string folder = ::testing::TempDir() + "overtone-measured";
   setenv("OVERTONE_CACHE", folder.c_str(), 1);
   std::filesystem::create_directories(folder);
-  std::ofstream(cost_cache_path()) << "rubbish";
+  std::ofstream(cost_cache_path(Device::kCuda)) << "rubbish";
   gpu.idle = true;
   const PretendedGpu card = pretend({.threads = 1});
   EXPECT_FALSE(moves(pass_of(100, 1, 3), traced));
-  EXPECT_FALSE(known_costs().measured);
+  EXPECT_FALSE(known_costs(Device::kCuda).measured);
 
   auto other = std::async(std::launch::async, [&] { place(traced, large_product); });
   place(traced, large_product);
   other.get();
-  EXPECT_TRUE(known_costs().measured);
-  const MachineCosts cached = read_costs(cost_cache_path()).value_or(MachineCosts());
+  EXPECT_TRUE(known_costs(Device::kCuda).measured);
+  const MachineCosts cached = read_costs(cost_cache_path(Device::kCuda)).value_or(MachineCosts());
   EXPECT_EQ(cached.gpu_name, "a stand-in");
   EXPECT_EQ(cached.threads, 2);
   unsetenv("OVERTONE_CACHE");

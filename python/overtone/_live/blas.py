@@ -142,6 +142,9 @@ class Bench:
             return None
         hosted, held = self._operands(routine, n, setting)
         options = _options(routine, setting)
+        if routine.has("diag"):
+            # On the host the operands share their values, and A's diagonal is about to change.
+            hosted |= {name: hosted[name].copy("K") for name in routine.written}
         diagonal = np.einsum("ii->i", hosted["A"]) if routine.has("diag") else np.empty(0)
         before = diagonal.copy()
         diagonal += 1

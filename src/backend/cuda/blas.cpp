@@ -16,13 +16,14 @@ bool is_entrywise(const BlasCall& call) {
          (call.routine == BlasRoutine::kCopy && (call.c.cols > 1 || call.part != Part::kAll));
 }
 
-bool prefers_cublas(const BlasCall& call) { return call.routine == BlasRoutine::kGemv; }
+/// Up to this order, all of a square product takes no longer than its triangle.
+constexpr Index kLargestWholeProduct = 1100;
 
 bool uses_cublas(const BlasCall& call) {
   if (level_of(call.routine) == 3) return true;
   if (is_entrywise(call)) return false;
   return call.kernel == BlasKernel::kVendor ||
-         (call.kernel == BlasKernel::kFastest && prefers_cublas(call));
+         (call.kernel == BlasKernel::kFastest && prefers_vendor(call));
 }
 
 /// A call that can be queued many times.
@@ -41,7 +42,11 @@ class ReadyCall {
     const BlasRoutine routine = call_.routine;
     if (library_) return start_cublas(*library_);
     if (call_.kernel == BlasKernel::kDriver) return start_driver();
-    if (is_entrywise(call_)) return map_matrix(queue_, call_);
+    if (is_entrywise(call_)) {
+      BlasCall own = call_;
+      if (routine == BlasRoutine::kCopy) own.beta = 0;
+      return map_matrix(queue_, own);
+    }
     if (reduces(routine)) return reduce_vectors(queue_, call_, result_.data());
     if (level_of(routine) == 1) return map_vectors(queue_, call_);
     if (routine == BlasRoutine::kTrsv) return substitute(queue_, call_);
@@ -63,17 +68,29 @@ class ReadyCall {
   }
 
   void start_cublas(const LibraryCalls& library) {
-    BlasCall call = call_;
-    Buffer<std::byte> flipped_b;
-    if (call.routine == BlasRoutine::kGemmtr && call.kernel != BlasKernel::kVendor &&
-        column_major(call.a) == column_major(call.b)) {
-      call.b = packed_like(call_.b, !column_major(call_.b), nullptr, Device::kCuda);
-      flipped_b = Buffer<std::byte>(queue_, span_of(call.b) * element_bytes(call.type()));
-      call.b.data = flipped_b.data();
-      map_matrix(queue_, {.routine = BlasRoutine::kCopy, .a = call_.b, .c = call.b});
+    if (call_.routine == BlasRoutine::kGemmtr && call_.kernel != BlasKernel::kVendor &&
+        column_major(call_.a) == column_major(call_.b)) {
+      start_gemmtr(library);
+    } else {
+      call_cublas(library, call_, result_.data());
     }
-    call_cublas(library, call, result_.data());
     queue_.launched(0);
+  }
+
+  /// cuBLAS fills a triangle only from factors of opposite layouts.
+  void start_gemmtr(const LibraryCalls& library) {
+    BlasCall call = call_;
+    const bool whole = call.c.rows <= kLargestWholeProduct;
+    blas::Array& own = whole ? call.c : call.b;
+    own = packed_like(own, column_major(own) == whole, nullptr, Device::kCuda);
+    const Buffer<std::byte> memory(queue_, span_of(own) * element_bytes(call.type()));
+    own.data = memory.data();
+    if (whole) {
+      call_cublas(library, {BlasRoutine::kGemm, call.a, call.b, own, call.alpha}, nullptr);
+      return map_matrix(queue_, {BlasRoutine::kCopy, own, {}, call_.c, 1, call.beta, call.part});
+    }
+    map_matrix(queue_, {.routine = BlasRoutine::kCopy, .a = call_.b, .c = own});
+    call_cublas(library, call, nullptr);
   }
 
   Queue& queue_;

@@ -19,7 +19,7 @@ void map_vectors(Queue& queue, const BlasCall& call);
 
 /// ger, syr and syr2.
 void update_matrix(Queue& queue, const BlasCall& call);
-/// Copy and rescale, on matrices.
+/// c = a + beta c for a copy, and beta c for a rescale, on matrices.
 void map_matrix(Queue& queue, const BlasCall& call);
 
 // blas_products.cu
@@ -31,10 +31,5 @@ void multiply_vector(Queue& queue, const BlasCall& call);
 
 /// trsv
 void substitute(Queue& queue, const BlasCall& call);
-
-inline int knob(const char* name, int usual) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? std::atoi(value) : usual;
-}
 
 }  // namespace overtone::cuda

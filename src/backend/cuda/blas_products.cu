@@ -36,7 +36,9 @@ struct Product {
 
 /// Makes a warp's worth of the result.
 template <class T>
-__device__ void finish(const Product<T>& p, int first) {
+__global__ void __launch_bounds__(kThreads)
+    finish_kernel(Index first_block, const __grid_constant__ Product<T> p) {
+  const int first = static_cast<int>(first_block + blockIdx.x) * kWarp;
   __shared__ T partial[kWarps][kWarp];
   const int lane = threadIdx.x % kWarp;
   const int warp = threadIdx.x / kWarp;
@@ -68,12 +70,6 @@ __device__ void finish(const Product<T>& p, int first) {
   if (!writes) return;
   for (int other = 1; other < kWarps; ++other) sum += partial[other][lane];
   p.y[i] = p.alpha * sum + kept;
-}
-
-template <class T>
-__global__ void __launch_bounds__(kThreads)
-    finish_kernel(Index first_block, const __grid_constant__ Product<T> p) {
-  finish(p, static_cast<int>(first_block + blockIdx.x) * kWarp);
 }
 
 /// A warp's share of a tile. It reads kLines lines at once.
@@ -180,36 +176,68 @@ __global__ void __launch_bounds__(kThreads, kLines == 4 ? 2 : 3)
       p.spreads[down * p.a.width + left + j] = sum;
     }
   }
-  // A lone tile spares the second launch.
-  for (int first = 0;
-       p.tiles_across == 1 && p.tiles_down == 1 && p.outputs <= 2 * kWarp && first < p.outputs;
-       first += kWarp) {
-    __syncthreads();
-    finish(p, first);
-  }
 }
 
-template <class T, int kLines>
+/// A whole small product in one launch. Sixteen threads share each row.
+template <class T>
+__global__ void __launch_bounds__(16 * kSmallMatrix)
+    small_kernel(Index /*first_block*/, const __grid_constant__ BlasCall call, Strided<T> x,
+                 Strided<T> y, T alpha, T beta) {
+  __shared__ T sums[16][kSmallMatrix + 1];
+  const blas::Array& a = call.a;
+  const bool down = a.row_stride == 1;
+  const int i = down ? threadIdx.x % kSmallMatrix : threadIdx.x / 16;
+  const int share = down ? threadIdx.x / kSmallMatrix : threadIdx.x % 16;
+  T values[kSmallMatrix / 16] = {};
+  T factors[kSmallMatrix / 16] = {};
+#pragma unroll
+  for (int k = 0; k < kSmallMatrix / 16; ++k) {
+    const int j = share + 16 * k;
+    const bool stored = lies_in(call.part, i, j);
+    if (i >= a.rows || j >= a.cols || !(stored || call.routine == BlasRoutine::kSymv)) continue;
+    const Index place =
+        stored ? i * a.row_stride + j * a.col_stride : j * a.row_stride + i * a.col_stride;
+    values[k] = i == j && call.unit ? 1 : static_cast<const T*>(a.data)[place];
+    factors[k] = x[j];
+  }
+  const bool writes = threadIdx.x < a.rows;
+  const T kept = writes && beta != 0 ? beta * y[threadIdx.x] : 0;
+  T sum = 0;
+#pragma unroll
+  for (int k = 0; k < kSmallMatrix / 16; ++k) sum += values[k] * factors[k];
+  sums[share][i] = sum;
+  __syncthreads();
+  if (!writes) return;
+  sum = 0;
+#pragma unroll
+  for (const auto& own : sums) sum += own[threadIdx.x];
+  y[threadIdx.x] = alpha * sum + kept;
+}
+
+template <class T>
 void run_product(Queue& queue, const BlasCall& call) {
   const bool symmetric = call.routine == BlasRoutine::kSymv;
   const bool in_place = call.routine == BlasRoutine::kTrmv;
+  const Strided<T> x(in_place ? call.c : call.b);
+  const T beta(in_place ? 0 : call.beta);
+  if (std::max(call.a.rows, call.a.cols) <= kSmallMatrix)
+    return launch(queue, {1, 16 * kSmallMatrix, 0}, small_kernel<T>, call, x, Strided<T>(call.c),
+                  T(call.alpha), beta);
   const bool dots = symmetric || !column_major(call.a);
   const bool spreads = symmetric || !dots;
   const Lines<T> a(call.a, call.part);
   const Index across = ceil_div(a.width, kWidth<T>);
   // Taller tiles leave fewer partial sums, but there must be enough to end together.
-  const Index filling = across * a.count / (knob("K_FILL", 16) * gpu().processors);
-  const bool lone = std::max(a.count, a.width) <= 2 * kWarp;
-  const Index height = round_up(
-      lone ? a.count : std::clamp<Index>(filling, 1, knob("K_HEIGHT", 128)), kWarps * kLines);
+  const Index filling = across * a.count / (16 * gpu().processors);
+  const Index height = round_up(std::clamp<Index>(filling, 1, 64), kWarps * (symmetric ? 4 : 2));
   const Index down = ceil_div(a.count, height);
   const Buffer<T> dot_sums(queue, dots ? across * a.count : 0);
   const Buffer<T> spread_sums(queue, spreads ? down * a.width : 0);
   const Product<T> p{a,
-                     Strided<T>(in_place ? call.c : call.b),
+                     x,
                      Strided<T>(call.c),
                      T(call.alpha),
-                     T(in_place ? 0 : call.beta),
+                     beta,
                      call.unit,
                      static_cast<int>(call.c.rows),
                      static_cast<int>(height),
@@ -217,21 +245,16 @@ void run_product(Queue& queue, const BlasCall& call) {
                      static_cast<int>(down),
                      dot_sums.data(),
                      spread_sums.data()};
-  launch(queue, {across * down, kThreads, 0},
-         symmetric ? tile_kernel<T, true, true, kLines>
-         : dots    ? tile_kernel<T, true, false, kLines>
-                   : tile_kernel<T, false, true, kLines>,
-         p);
-  if (across * down > 1 || p.outputs > 2 * kWarp)
-    launch(queue, {ceil_div(p.outputs, kWarp), kThreads, 0}, finish_kernel<T>, p);
+  auto kernel = tile_kernel<T, true, true, 4>;
+  if (!symmetric) kernel = dots ? tile_kernel<T, true, false, 2> : tile_kernel<T, false, true, 2>;
+  launch(queue, {across * down, kThreads, 0}, kernel, p);
+  launch(queue, {ceil_div(p.outputs, kWarp), kThreads, 0}, finish_kernel<T>, p);
 }
 
 }  // namespace
 
 void multiply_vector(Queue& queue, const BlasCall& call) {
-  with_real(call.type(), [&]<class T>(T) {
-    (knob("K_LINES", 2) == 2 ? run_product<T, 2> : run_product<T, 4>)(queue, call);
-  });
+  with_real(call.type(), [&]<class T>(T) { run_product<T>(queue, call); });
 }
 
 }  // namespace overtone::cuda

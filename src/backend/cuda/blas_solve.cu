@@ -15,6 +15,7 @@ constexpr int kWorkers = 4 * kBand;
 constexpr int kThreads = kWorkers + kWarp;
 /// How many values a worker has in each piece's columns.
 constexpr int kOwn = 8;
+constexpr int kGroup = 4;
 
 template <class T>
 struct System {
@@ -132,7 +133,7 @@ class Worker {
 };
 
 /// Every lane solves kGroup unknowns for itself, so a shuffle's delay is paid once for them all.
-template <int kGroup, class T>
+template <class T>
 __device__ __forceinline__ T solve_corner(const T (&corner)[kWarp][kWarp + 1], T own) {
   const int lane = threadIdx.x % kWarp;
 #pragma unroll
@@ -152,7 +153,7 @@ __device__ __forceinline__ T solve_corner(const T (&corner)[kWarp][kWarp + 1], T
   return own;
 }
 
-template <int kGroup, class T, int kSharers>
+template <class T, int kSharers>
 __device__ __forceinline__ void run_solver(const System<T>& system, int band,
                                            BandMemory<T, kSharers>& memory) {
   const int lane = threadIdx.x % kWarp;
@@ -195,7 +196,7 @@ __device__ __forceinline__ void run_solver(const System<T>& system, int band,
 #pragma unroll
       for (int s = 0; s < half; ++s) sums[s] += sums[s + half];
     }
-    const T x = solve_corner<kGroup>(memory.corners[own], (targets[own] - sums[0]) * scales[own]);
+    const T x = solve_corner(memory.corners[own], (targets[own] - sums[0]) * scales[own]);
     published[own * kWarp] = is_unset(x) ? T(NAN) : x;
     memory.solved[own % 2][lane] = x;
     if (own < kPieces - 1) meet();
@@ -204,7 +205,7 @@ __device__ __forceinline__ void run_solver(const System<T>& system, int band,
   }
 }
 
-template <class T, int kSharers, int kGroup>
+template <class T, int kSharers>
 __global__ void __launch_bounds__(kThreads, 1)
     solve_kernel(Index /*first_block*/, const __grid_constant__ System<T> system) {
   __shared__ BandMemory<T, kSharers> memory;
@@ -213,7 +214,7 @@ __global__ void __launch_bounds__(kThreads, 1)
   if (threadIdx.x == 0) ticket = gridDim.x == 1 ? 0 : atomicAdd(system.tickets, 1) + 1;
   __syncthreads();
   const int band = ticket;
-  if (threadIdx.x >= kWorkers) return run_solver<kGroup>(system, band, memory);
+  if (threadIdx.x >= kWorkers) return run_solver(system, band, memory);
 
   constexpr int kEntries = kPieces * kWarp * kWarp / kWorkers;
   const auto each_entry = [&](auto visit) {
@@ -257,19 +258,8 @@ void run_solve(Queue& queue, const BlasCall& call) {
     for (Index* stride : {&system.row_stride, &system.col_stride, &system.x.stride})
       *stride = -*stride;
   }
-  const int sharers = column_major(call.a) ? 4 : knob("K_SHARERS", 16);
-  auto kernel = sharers == 4   ? solve_kernel<T, 4, 4>
-                : sharers == 8 ? solve_kernel<T, 8, 4>
-                               : solve_kernel<T, 16, 4>;
-  if (knob("K_GROUP", 4) == 2)
-    kernel = sharers == 4   ? solve_kernel<T, 4, 2>
-             : sharers == 8 ? solve_kernel<T, 8, 2>
-                            : solve_kernel<T, 16, 2>;
-  if (knob("K_GROUP", 4) == 8)
-    kernel = sharers == 4   ? solve_kernel<T, 4, 8>
-             : sharers == 8 ? solve_kernel<T, 8, 8>
-                            : solve_kernel<T, 16, 8>;
-  launch(queue, {bands, kThreads, 0}, kernel, system);
+  launch(queue, {bands, kThreads, 0},
+         column_major(call.a) ? solve_kernel<T, 4> : solve_kernel<T, 8>, system);
 }
 
 }  // namespace

@@ -4,11 +4,12 @@ namespace overtone::cuda {
 namespace {
 
 constexpr int kThreads = 256;
+constexpr int kLines = 16;
 constexpr int kCopySide = 32;
 
 /// Adds alpha p[i] u[j] to entry j of line i, and alpha u[i] p[j] too if kTwice. A thread has one
 /// j.
-template <class T, bool kTwice, int kLines>
+template <class T, bool kTwice>
 __global__ void __launch_bounds__(kThreads)
     update_kernel(Index first_block, Lines<T> a, Strided<T> p, Strided<T> u, T alpha) {
   Index block = first_block + blockIdx.x;
@@ -38,16 +39,15 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-template <class T, int kLines>
+template <class T>
 void run_update(Queue& queue, const BlasCall& call) {
   const Lines<T> a(call.c, call.part);
   Strided<T> p(call.a);
   Strided<T> u(call.routine == BlasRoutine::kSyr ? call.a : call.b);
   if (column_major(call.c)) std::swap(p, u);
   launch(queue, {ceil_div(a.width, kThreads) * ceil_div(a.count, kLines), kThreads, 0},
-         call.routine == BlasRoutine::kSyr2 ? update_kernel<T, true, kLines>
-                                            : update_kernel<T, false, kLines>,
-         a, p, u, T(call.alpha));
+         call.routine == BlasRoutine::kSyr2 ? update_kernel<T, true> : update_kernel<T, false>, a,
+         p, u, T(call.alpha));
 }
 
 /// Lanes run down the columns of c. A square tile of a stays in cache, whatever its layout.
@@ -64,40 +64,39 @@ __global__ void __launch_bounds__(kThreads)
   const auto exists = [&](int k) {
     return i < c.rows && column(k) < c.cols && lies_in(part, i, column(k));
   };
+  const auto entry = [&](const blas::Array& array, int k) -> T& {
+    return static_cast<T*>(array.data)[i * array.row_stride + column(k) * array.col_stride];
+  };
   T values[kCopySide / kStep] = {};
+  T kept[kCopySide / kStep] = {};
 #pragma unroll
   for (int k = 0; k < kCopySide / kStep; ++k) {
-    if (exists(k) && beta != 0)
-      values[k] = static_cast<T*>(a.data)[i * a.row_stride + column(k) * a.col_stride];
+    if (exists(k) && a.data != nullptr) values[k] = entry(a, k);
+    if (exists(k) && beta != 0) kept[k] = entry(c, k);
   }
 #pragma unroll
   for (int k = 0; k < kCopySide / kStep; ++k) {
+    const T scaled = beta * kept[k];
     if (exists(k))
-      static_cast<T*>(c.data)[i * c.row_stride + column(k) * c.col_stride] =
-          beta == 1 ? values[k] : beta * values[k];
+      entry(c, k) = beta == 0 ? values[k] : a.data == nullptr ? scaled : values[k] + scaled;
   }
 }
 
 }  // namespace
 
 void update_matrix(Queue& queue, const BlasCall& call) {
-  with_real(call.type(), [&]<class T>(T) {
-    const int lines = knob("K_UPDATE", 16);
-    (lines == 4   ? run_update<T, 4>
-     : lines == 8 ? run_update<T, 8>
-                  : run_update<T, 16>)(queue, call);
-  });
+  with_real(call.type(), [&]<class T>(T) { run_update<T>(queue, call); });
 }
 
 void map_matrix(Queue& queue, const BlasCall& call) {
   const bool copies = call.routine == BlasRoutine::kCopy;
   const bool flip = std::abs(call.c.col_stride) < std::abs(call.c.row_stride) && call.c.cols > 1;
-  const blas::Array a = copies ? call.a : call.c;
+  const blas::Array a = copies ? call.a : blas::Array();
   const blas::Array c = flip ? call.c.transposed() : call.c;
   with_real(call.type(), [&]<class T>(T) {
     launch(queue, {ceil_div(c.rows, kCopySide) * ceil_div(c.cols, kCopySide), kThreads, 0},
            entries_kernel<T>, flip ? a.transposed() : a, c, flip ? flipped(call.part) : call.part,
-           T(copies ? 1 : call.beta));
+           T(call.beta));
   });
 }
 

@@ -79,9 +79,8 @@ template <class T, class Map>
 void run_map(Queue& queue, const BlasCall& call, Map map) {
   const bool dense =
       std::abs(call.c.row_stride) == 1 && (!Map::kReadsX || std::abs(call.a.row_stride) == 1);
-  const bool many = knob("K_MANY", dense) != 0;
-  launch(queue, {ceil_div(call.c.rows, kThreads * (many ? kOwn<T> : 1)), kThreads, 0},
-         many ? map_kernel<T, Map, kOwn<T>> : map_kernel<T, Map, 1>, Strided<T>(call.a),
+  launch(queue, {ceil_div(call.c.rows, kThreads * (dense ? kOwn<T> : 1)), kThreads, 0},
+         dense ? map_kernel<T, Map, kOwn<T>> : map_kernel<T, Map, 1>, Strided<T>(call.a),
          Strided<T>(call.c), call.c.rows, map);
 }
 
@@ -201,9 +200,15 @@ __global__ void __launch_bounds__(kThreads)
     T ys[kCount] = {};
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {
-      const Index i = first + k * kThreads;
-      if (i < count) xs[k] = x[i];
-      if (Total::kReadsY && i < count) ys[k] = y[i];
+      const Index i = min(first + k * kThreads, count - 1);
+      xs[k] = __ldg(&x[i]);
+      if (Total::kReadsY) ys[k] = __ldg(&y[i]);
+    }
+    // Without this, the compiler waits for one value before it asks for the next.
+    __syncwarp(__activemask());
+#pragma unroll
+    for (int k = 0; k < kCount; ++k) {
+      if (first + k * kThreads >= count) xs[k] = ys[k] = 0;
     }
     total.add(xs, ys, first);
   }
@@ -226,8 +231,7 @@ __global__ void __launch_bounds__(kThreads)
 template <class T, class Total>
 void run_reduction(Queue& queue, const BlasCall& call, double* result) {
   const Index each = kThreads * (Total::kReadsY ? 1 : 2) * kOwn<T>;
-  const Index blocks =
-      std::min(ceil_div(call.a.rows, each), knob("K_REDUCE", 8) * gpu().processors);
+  const Index blocks = std::min(ceil_div(call.a.rows, each), 4 * gpu().processors);
   const Buffer<Total> totals(queue, blocks);
   launch(queue, {blocks, kThreads, 0}, reduce_kernel<T, Total>, Strided<T>(call.a),
          Strided<T>(call.b), call.a.rows, totals.data(), result);

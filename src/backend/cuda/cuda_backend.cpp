@@ -100,10 +100,6 @@ class CudaBackend final : public GpuBackend {
 extern "C" __attribute__((visibility("default"))) void overtone_open_plugin(
     overtone::PluginReport* report) {
   static overtone::cuda::CudaBackend backend;
-  try {
-    const overtone::cuda::Gpu& gpu = overtone::cuda::gpu();
-    *report = {&backend, gpu.description, gpu.peak_rate, gpu.memory_bytes, gpu.cache_bytes};
-  } catch (const overtone::DeviceError& error) {
-    report->description = error.what();
-  }
+  const overtone::cuda::Gpu& gpu = overtone::cuda::gpu();
+  *report = {&backend, gpu.description, gpu.peak_rate, gpu.memory_bytes, gpu.cache_bytes};
 }

@@ -1,0 +1,78 @@
+// c = alpha a b + beta c, in tiles of 64 x 64 with 4 x 4 entries for each lane. With slices of the
+// depth, each has its own rows of c. With Bands, a table gives each tile's first row, its last, and
+// the first of its own columns of b.
+
+var<workgroup> of_a: array<Real, 528>;
+var<workgroup> of_b: array<Real, 528>;
+
+// The place, within a slab of 64 x 8, that a lane fetches.
+fn fetched(entry: i32, along_depth: i32) -> vec2i {
+  return select(vec2i(entry % 64, entry / 64), vec2i(entry / 8, entry % 8), along_depth != 0);
+}
+
+fn work(group: i32, lane: i32) {
+  let left = group % p.across * 64;
+  let tile = group / p.across % p.down;
+  let slice = group / p.across / p.down;
+#if Bands
+  let top = bands_data[3 * tile];
+  let bottom = bands_data[3 * tile + 1];
+  let first_column = bands_data[3 * tile + 2];
+#else
+  let top = tile * 64;
+  let bottom = p.rows;
+  let first_column = 0;
+#end
+  let needed = lies_in(p.part, top + 63, left) | lies_in(p.part, top, left + 63);
+  let end = select(0, min((slice + 1) * p.slice_depth, p.depth), needed);
+  let x = lane % 16;
+  let y = lane / 16;
+#each r 4
+#each s 4
+  var sum$r$s = zero();
+#end
+#end
+
+  for (var first = slice * p.slice_depth; first < end; first += 8) {
+#each k 2
+    let in_a$k = fetched(lane + 256 * $k, p.a_along_depth);
+    let in_b$k = fetched(lane + 256 * $k, p.b_along_depth);
+    var at$k = vec2i(min(top + in_a$k.x, bottom - 1), min(first + in_a$k.y, end - 1));
+    at$k = select(at$k.yx, at$k, lies_in(p.stored, at$k.x, at$k.y));
+    let a$k = a(at$k.x, at$k.y);
+    let b$k = b(min(first + in_b$k.y, end - 1), first_column + min(left + in_b$k.x, p.cols - 1));
+#end
+    workgroupBarrier();
+#each k 2
+    of_a[in_a$k.y * 66 + in_a$k.x] = select(zero(), a$k, first + in_a$k.y < end);
+    of_b[in_b$k.y * 66 + in_b$k.x] = select(zero(), b$k, first + in_b$k.y < end);
+#end
+    workgroupBarrier();
+    for (var round = 0; round < 8; round += $Unrolled) {
+#each k $Unrolled
+      {
+#each r 4
+        let left$r = of_a[(round + $k) * 66 + y + 16 * $r];
+        let right$r = of_b[(round + $k) * 66 + x + 16 * $r];
+#end
+#each r 4
+#each s 4
+        sum$r$s = madd(left$r, right$s, sum$r$s);
+#end
+#end
+      }
+#end
+    }
+  }
+
+  let sums = array<Real, 16>(sum00, sum01, sum02, sum03, sum10, sum11, sum12, sum13, sum20, sum21, sum22, sum23, sum30, sum31, sum32, sum33);
+  for (var k = 0; k < 16; k++) {
+    let i = top + y + 16 * (k / 4);
+    let j = left + x + 16 * (k % 4);
+    if (i < bottom) & (j < p.cols) & lies_in(p.part, i, j) {
+      var value = mul(alpha(), sums[k]);
+      if p.keeps != 0 { value = madd(beta(), c(i, j), value); }
+      set_c(slice * p.rows + i, j, value);
+    }
+  }
+}
