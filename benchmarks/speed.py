@@ -61,6 +61,7 @@ def sections(whole_search: bool, choice: steps.Choice) -> dict[str, Callable[[Re
         "steps": partial(steps.on_one_core, choice=choice),
         "subsets": subsets.on_one_core,
         "gpu-subsets": subsets.on_gpu,
+        "webgpu-subsets": subsets.on_webgpu,
         "large-fit": fits.large_fit,
         "fits": fits.on_one_core,
         "fits-all-cores": fits.on_all_cores,

@@ -33,9 +33,9 @@ def has_gpu() -> bool:
     return _device("cuda").available
 
 
-def require_gpu() -> None:
-    if not has_gpu():
-        raise Skipped(f"it needs a GPU ({_device('cuda').description})")
+def require_gpu(name: str = "cuda") -> None:
+    if not _device(name).available:
+        raise Skipped(f"it needs a GPU ({_device(name).description})")
 
 
 def system_field(file: str, name: str) -> str | None:

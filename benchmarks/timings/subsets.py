@@ -87,6 +87,29 @@ def on_all_cores(report: Report) -> None:
         report.skipped["the target for all cores"] = f"it needs {machine.TARGET_CORES} of them"
 
 
+def on_webgpu(report: Report) -> None:
+    machine.require_gpu("webgpu")
+    problem = simulated_problem(*BATCH_SHAPE)
+    masks = problem.random_masks(BATCH)
+    report.table(
+        "Scoring subsets through WebGPU", f"{BATCH:,} subsets of {problem.shape}, copies included."
+    )
+    call = partial(score, problem, masks, "webgpu")
+    gpu = timed(call, 1, warm=True)
+    cpu = _on_threads(problem, masks, machine.CORES)
+    report.row(
+        {
+            "WebGPU": duration(gpu.seconds),
+            f"{machine.CORES} cores": duration(cpu.seconds),
+            "Gain": factor(cpu.seconds / gpu.seconds).at_least(factor(3)),
+            "Disagreement with the CPU": report.disagreement(
+                "subsets through WebGPU", gpu.result, cpu.result, problem.y, DEVICE_TOLERANCE
+            ),
+            "Trace": traces.summary(traces.traced(call), "webgpu"),
+        }
+    )
+
+
 def on_gpu(report: Report) -> None:
     machine.require_gpu()
     problem = simulated_problem(*BATCH_SHAPE)

@@ -15,10 +15,10 @@ def traced(call: Callable[[], Any]) -> list[ot.KernelCall]:
     return ran
 
 
-def summary(ran: list[ot.KernelCall]) -> str:
+def summary(ran: list[ot.KernelCall], gpu: str = "cuda") -> str:
     """Where the kernels ran. It is an error if none ran on the GPU."""
     counts = Counter(call.device for call in ran)
-    if "cuda" not in counts:
+    if gpu not in counts:
         raise RuntimeError(f"the trace shows no work on the GPU: {ran[:1]}")
     places = ", ".join(f"{count} on {device}" for device, count in counts.items())
     uploaded = gigabytes(sum(call.bytes_to_device for call in ran))

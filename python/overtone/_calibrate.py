@@ -73,7 +73,7 @@ def calibrate(
         Samples with one label, such as scans of one specimen, stay in one fold. At least 3 groups.
     random_state : int
         Seed for dealing the folds. The order of the rows does not affect them.
-    device : "auto", "cpu", "cuda" or "scalar"
+    device : "auto", "cpu", "cuda", "webgpu" or "scalar"
     preprocess : str, list of methods, Pipeline, or a list of these
         Steps to use in place of those that the search would try, such as "snv | detrend". Several
         pipelines are weighed against each other. Among them may be "none"; "usual", which is the

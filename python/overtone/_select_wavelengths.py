@@ -65,7 +65,7 @@ def select_wavelengths(
         Deal the folds this many times, which makes errors and frequencies firmer.
     random_state : int
         Seed for the folds, and for selectors and steps that have none of their own.
-    device : "auto", "cpu", "cuda" or "scalar"
+    device : "auto", "cpu", "cuda", "webgpu" or "scalar"
     target, axis_unit : str
         The response's name and the axis's unit, for the report.
     progress : callable, bool or None

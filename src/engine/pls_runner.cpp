@@ -62,22 +62,22 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const bool lists = !problem_.plan.is_partition() && problem_.plan.size() > 1;
   const bool copied = problem_.plan.train_count(0) * sample.width() <= kLargestCopiedFit;
   const double slowdown = !lists ? 1 : copied ? 0.7 : 2;
-  const double waking = count * splits > 1 ? kWakingOperations : 0;
+  const bool wakes = count * splits > 1 && !cpu_is_ready;
+  const double waking = wakes ? kWakingOperations / real(problem_.expected_calls) : 0;
   const double one_fit = std::min(cpu.variant / real(problem_.plan.size()), kLongestUnshared);
-  return {.kernel = "pls_batch",
-          .cpu_operations = slowdown * in_all(cpu_is_ready, 1.5 * cpu.setup, 0.85 * cpu.variant),
-          .gpu_operations = arithmetic,
-          .gpu_traffic =
-              (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
-          .sent = in_all(gpu_is_ready, gpu.setup_passes, gpu.variant_passes) *
-                      bytes_to_send(problem_.x) +
-                  4 * count * real(sample.width()),
-          .returned = 8 * count * results,
-          .launches = gpu.launches,
-          .serial_operations =
-              kCallOperations +
-              (context_.thread_count() > 1 ? one_fit + (cpu_is_ready ? 0 : waking) : 0),
-          .repeats = problem_.expected_problems};
+  return {
+      .kernel = "pls_batch",
+      .cpu_operations = slowdown * in_all(cpu_is_ready, 1.5 * cpu.setup, 0.85 * cpu.variant),
+      .gpu_operations = arithmetic,
+      .gpu_traffic =
+          (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
+      .sent =
+          in_all(gpu_is_ready, gpu.setup_passes, gpu.variant_passes) * bytes_to_send(problem_.x) +
+          4 * count * real(sample.width()),
+      .returned = 8 * count * results,
+      .launches = gpu.launches,
+      .serial_operations = kCallOperations + (context_.thread_count() > 1 ? one_fit + waking : 0),
+      .repeats = problem_.expected_problems};
 }
 
 void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {

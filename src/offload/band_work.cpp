@@ -44,9 +44,12 @@ StepWeight weight_of(const BandInstruction& step) {
   return is_real(step.type) ? StepWeight{narrow ? 200.0 : 150.0, 16} : StepWeight{40, 10};
 }
 
+/// WebGPU rounds a float32 quotient or root from a float64 one.
 bool needs_float64(const BandInstruction& step) {
+  const bool widens =
+      step.op == BandOp::kSum || step.op == BandOp::kDivide || step.op == BandOp::kSqrt;
   return step.type == ElementType::kFloat64 || step.other == ElementType::kFloat64 ||
-         (step.op == BandOp::kSum && is_real(step.type));
+         (widens && is_real(step.type));
 }
 
 }  // namespace

@@ -32,6 +32,21 @@ class Recorder final : public Observer {
   std::mutex mutex_;
 };
 
+/// Sets an environment variable within a scope.
+class Variable {
+ public:
+  Variable(const char* name, const char* value) : name_(name) { setenv(name, value, 1); }
+  Variable(const Variable&) = delete;
+  Variable& operator=(const Variable&) = delete;
+  ~Variable() { unsetenv(name_); }
+
+ private:
+  const char* name_;
+};
+
+/// Whether float64 is in pairs of float32 there.
+inline bool has_pairs(Device device) { return is_gpu(device) && !open_gpu(device).whole_float64; }
+
 struct Target {
   const char* name;
   Device device;
@@ -55,6 +70,7 @@ class OnBackend : public ::testing::TestWithParam<Target> {
       ASSERT_EQ(std::getenv(insists), nullptr) << open_gpu(target.device).description;
       GTEST_SKIP() << open_gpu(target.device).description;
     }
+    if (target.form == Form::kGram && has_pairs(target.device)) GTEST_SKIP() << "pairs lack it";
   }
 
   Context context;

@@ -1,9 +1,9 @@
 #include "blas_cases.h"
 
-#include <gtest/gtest.h>
-
 #include <cmath>
 #include <cstring>
+
+#include "backends.h"
 
 namespace overtone::testing {
 namespace {
@@ -207,14 +207,14 @@ BlasCase::Exact BlasCase::expected(const Memories& after, int array, Index i, In
 }
 
 /// Higham's gamma for the number of roundings that a term meets, in any order of summation.
-long double BlasCase::bound(long double size) const {
+long double BlasCase::bound(long double size, long double roundoff) const {
   if (is(Routine::kCopy) || is(Routine::kSwap)) return 0;
   const Index roundings = (is(Routine::kSyr2) || is(Routine::kSyr2k) ? 2 : 1) * depth_ + 4;
-  const long double share = roundings * (type_ == ElementType::kFloat32 ? 0x1p-24L : 0x1p-53L);
+  const long double share = roundings * roundoff;
   return size * share / (1 - share);
 }
 
-void BlasCase::check_number(double found) const {
+void BlasCase::check_number(double found, long double roundoff) const {
   Exact sum;
   Index largest = -1;
   for (Index i = 0; i < depth_; ++i) {
@@ -224,10 +224,10 @@ void BlasCase::check_number(double found) const {
   }
   if (is(Routine::kNrm2)) sum.value = sum.size = std::sqrt(sum.value);
   if (is(Routine::kIamax)) sum = {static_cast<long double>(largest), 0};
-  EXPECT_LE(std::abs(found - sum.value), bound(sum.size));
+  EXPECT_LE(std::abs(found - sum.value), bound(sum.size, roundoff));
 }
 
-void BlasCase::check_array(const Memories& after, int array) const {
+void BlasCase::check_array(const Memories& after, int array, long double roundoff) const {
   const Guarded& own = arrays_.at(array);
   const Index size = element_bytes(type_);
   const auto* now = static_cast<const char*>(after.at(array).data.get());
@@ -237,7 +237,7 @@ void BlasCase::check_array(const Memories& after, int array) const {
       if (!written(array, i, j)) continue;
       const Exact exact = expected(after, array, i, j);
       const long double found = solves() && request_.alpha != 0 ? 0 : own.at(after.at(array), i, j);
-      if (!(std::abs(found - exact.value) <= bound(exact.size)))
+      if (!(std::abs(found - exact.value) <= bound(exact.size, roundoff)))
         FAIL() << "entry " << i << ", " << j << " is " << found << ", not " << exact.value;
       std::memcpy(&wanted[own.place(i, j) * size], now + own.place(i, j) * size, size);
     }
@@ -258,15 +258,18 @@ std::string BlasCase::check(const Context& context, const std::array<Device, 3>&
     held.at(array) = copied_to(memories.at(array), arrays_.at(array).original);
     *slots.at(array) = arrays_.at(array).within(held.at(array));
   }
+  const long double roundoff = type_ == ElementType::kFloat32 ? 0x1p-24L
+                               : has_pairs(context.device)    ? 0x1p-45L
+                                                              : 0x1p-53L;
   const double number = run_blas(context, request).number;
-  if (reduces(request.routine)) check_number(number);
+  if (reduces(request.routine)) check_number(number, roundoff);
   std::string bytes(reinterpret_cast<const char*>(&number), sizeof number);
   for (DeviceArray& own : held) {
     if (own.data != nullptr && own.device != Device::kCpu) own = to_host(context, own);
   }
   for (int array = 0; array < 3; ++array) {
     if (held.at(array).data == nullptr) continue;
-    check_array(held, array);
+    check_array(held, array, roundoff);
     bytes.append(static_cast<const char*>(held.at(array).data.get()), held.at(array).bytes());
   }
   return bytes;

@@ -61,9 +61,9 @@ class BlasCase {
   Exact product(const Memories& after, Index i, Index j) const;
   /// What the entry must be, or for a solution what its residual must be.
   Exact expected(const Memories& after, int array, Index i, Index j) const;
-  void check_number(double found) const;
-  void check_array(const Memories& after, int array) const;
-  long double bound(long double size) const;
+  void check_number(double found, long double roundoff) const;
+  void check_array(const Memories& after, int array, long double roundoff) const;
+  long double bound(long double size, long double roundoff) const;
 
   ElementType type_;
   BlasRequest request_;

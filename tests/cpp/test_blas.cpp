@@ -30,7 +30,10 @@ class Blas : public OnBackend {
           routine == BlasRoutine::kCscal)
         continue;
       for (const Index edge : edges) {
-        for (int draw = 0; draw < draws * (on_gpu() && !open_gpu(context.device).software ? 4 : 1) && !HasFailure(); ++draw) {
+        for (int draw = 0;
+             draw < draws * (on_gpu() && !open_gpu(context.device).software ? 4 : 1) &&
+             !HasFailure();
+             ++draw) {
           Random random(code, edge, draw);
           const Index size = std::max<Index>(edge + (edge > 2 ? draw / 2 % 3 - 1 : 0), 0);
           const auto [m, n, k] = sizes(random, size);
@@ -103,7 +106,8 @@ TEST_P(Blas, CscalMultipliesComplexNumbers) {
 }
 
 TEST_P(Blas, NormsSurviveTheEndsOfTheRange) {
-  for (const double scale : {1e-300, 1e-160, 1.0, 1e160, 1e300}) {
+  for (const double scale : {1e-300, 1e-160, 1e-20, 1.0, 1e35, 1e160, 1e300}) {
+    if (has_pairs(context.device) && std::abs(std::log10(scale)) > 38) continue;
     const Vector x(40'000, scale);
     EXPECT_NEAR(blas::nrm2(context, Array::vector(x.data(), 40'000)) / scale, 200, 1e-9);
   }
@@ -145,6 +149,7 @@ TEST_P(Blas, AnInfinityReachesOnlyTheRowsThatUseIt) {
 
 // On the host, only the pages that are touched take any memory.
 TEST_P(Blas, OffsetsPass2To31) {
+  if (on_gpu() && open_gpu(home()).memory_bytes < Index{12} << 30) GTEST_SKIP() << "it needs 9 GB";
   constexpr Index kOrder = 70;
   constexpr Index kPitch = Index{1} << 25;
   constexpr Index kCount = kOrder * kPitch;
@@ -192,7 +197,8 @@ TEST_P(Blas, OffsetsPass2To31) {
 }
 
 TEST_P(Blas, AVectorOnAGpuHasMoreThan2To31Entries) {
-  if (!on_gpu()) GTEST_SKIP() << "it would fill the host's memory";
+  if (!on_gpu() || open_gpu(home()).memory_bytes < Index{12} << 30)
+    GTEST_SKIP() << "it needs 9 GB on a GPU";
   constexpr Index kCount = (Index{1} << 31) + 1000;
   const DeviceArray memory = allocate_array(context, home(), ElementType::kFloat32, {kCount});
   const Array x = Array::of(memory);
@@ -225,7 +231,8 @@ TEST_P(Blas, ThreadsMayCallAtOnce) {
 INSTANTIATE_TEST_SUITE_P(Backends, Blas,
                          ::testing::Values(Target{"scalar", Device::kScalar},
                                            Target{"cpu", Device::kCpu},
-                                           Target{"cuda", Device::kCuda}, Target{"webgpu", Device::kWebGpu}),
+                                           Target{"cuda", Device::kCuda},
+                                           Target{"webgpu", Device::kWebGpu}),
                          target_name);
 
 TEST(BlasOverlap, IsRefusedExactlyWhenVectorsShareAnEntry) {

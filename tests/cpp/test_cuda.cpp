@@ -21,15 +21,8 @@ namespace {
 constexpr Context kCpu{.device = Device::kCpu};
 constexpr double kAgreement = 1e-8;
 
-class MemoryLimit {
- public:
-  explicit MemoryLimit(const char* megabytes) { setenv(kName, megabytes, 1); }
-  MemoryLimit(const MemoryLimit&) = delete;
-  MemoryLimit& operator=(const MemoryLimit&) = delete;
-  ~MemoryLimit() { unsetenv(kName); }
-
- private:
-  static constexpr const char* kName = "OVERTONE_CUDA_MEMORY_MB";
+struct MemoryLimit : Variable {
+  explicit MemoryLimit(const char* megabytes) : Variable("OVERTONE_CUDA_MEMORY_MB", megabytes) {}
 };
 
 /// Variant i keeps about half of the columns, and some variants leave out the first split.

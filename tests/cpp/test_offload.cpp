@@ -106,6 +106,26 @@ TEST_F(Offload, AnAbsentGpuIsNamedInTheTraceOrTheError) {
   EXPECT_THROW(product({.device = Device::kCuda}, a, a), DeviceError);
 }
 
+TEST_F(Offload, WebGpuIsChosenOnlyAsHardwareAndAtFullPrecision) {
+  const auto choice = [&](bool software, bool whole_float64, const Work& work) {
+    const PretendedGpu card({.backend = &gpu,
+                             .description = "a stand-in",
+                             .memory_bytes = kGigabyte,
+                             .software = software,
+                             .whole_float64 = whole_float64,
+                             .factorises = false},
+                            {.measured = true}, Device::kWebGpu);
+    return place(kSixteen, work).device;
+  };
+  Work narrow = large_product, factorisation = large_product;
+  narrow.float32 = factorisation.factorises = true;
+  EXPECT_EQ(choice(false, true, large_product), Device::kWebGpu);
+  EXPECT_EQ(choice(false, false, narrow), Device::kWebGpu);
+  EXPECT_EQ(choice(false, false, large_product), Device::kCpu);
+  EXPECT_EQ(choice(true, true, narrow), Device::kCpu);
+  EXPECT_EQ(choice(false, true, factorisation), Device::kCpu);
+}
+
 TEST_F(Offload, BlasInPlaceIsDoneOnceWhereverTheGpuFails) {
   for (int calls = 0; calls < 4; ++calls) {
     const PretendedGpu card = pretend(instant_gpu());

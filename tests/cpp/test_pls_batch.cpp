@@ -39,7 +39,10 @@ class Batch : public OnBackend {
       variant.use_columns(0, posed.x.cols);
       adjust(variant);
     };
-    PlsBatch batch(on, posed);
+    Recorder recorder;
+    Context traced = on;
+    if (on.observer == nullptr) traced.observer = &recorder;
+    PlsBatch batch(traced, posed);
     batch.run(1, {.predictions = true, .models = true}, describe,
               [&](Index, Job& job) { kept = std::move(job); });
     // The GPU's Dual form makes no models.
@@ -47,6 +50,7 @@ class Batch : public OnBackend {
       batch.run(1, {.predictions = true}, describe,
                 [&](Index, Job& job) { kept.predictions = std::move(job.predictions); });
     }
+    for (const KernelCall& call : recorder.calls) EXPECT_EQ(call.device, device_name(on.device));
     return kept;
   }
 
@@ -336,7 +340,7 @@ TEST_P(Batch, TraceNamesTheDeviceAndForm) {
   ASSERT_FALSE(recorder.calls.empty());
   const KernelCall& call = recorder.calls.back();
   EXPECT_EQ(call.device, device_name(context.device));
-  EXPECT_EQ(call.traffic.launches > 0, context.device == Device::kCuda);
+  EXPECT_EQ(call.traffic.launches > 0, is_gpu(context.device));
   const Form form = context.device == Device::kScalar ? Form::kDeflation : GetParam().form;
   EXPECT_NE(call.detail.find(form_name(form)), std::string::npos);
 }

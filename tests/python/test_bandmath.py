@@ -2,7 +2,6 @@
 
 import math
 import operator
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -12,10 +11,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import overtone as ot
+from gpus import GPUS
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-DEVICES = ["cpu", "scalar", *["cuda"] * ("OVERTONE_TEST_CUDA" in os.environ)]
+DEVICES = ["cpu", "scalar", *GPUS]
 INTEGERS = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
 REALS = ["float32", "float64"]
 MOST = 2**63 - 1

@@ -1,17 +1,15 @@
 """`ot.blas` against NumPy and SciPy, on spectra. The C++ tests hold the error bounds."""
 
-import os
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import solve_triangular
 
 import overtone as ot
+from gpus import GPUS, coarseness
 from overtone import blas
 
-HAS_GPU = "OVERTONE_TEST_CUDA" in os.environ
-devices = pytest.mark.parametrize("device", ["cpu", *["cuda"] * HAS_GPU])
+devices = pytest.mark.parametrize("device", ["cpu", *GPUS])
 
 
 def cases(X):
@@ -68,7 +66,12 @@ def test_every_routine(tecator, device, dtype, form):
         with ot.trace() as calls:
             found = getattr(blas, name)(*given, **options, device=device)
         assert [call.device for call in calls if call.kernel == "blas"] == [device]
-        tolerance = 100 * np.finfo(dtype).eps * np.abs(expected).max()
+        tolerance = (
+            100
+            * (coarseness(device) if dtype == np.float64 else 1)
+            * np.finfo(dtype).eps
+            * np.abs(expected).max()
+        )
         assert_allclose(found, expected, rtol=0, atol=tolerance, err_msg=name)
         if np.ndim(expected):
             first = found[0] if isinstance(found, tuple) else found
@@ -167,7 +170,7 @@ def test_an_error_names_the_argument_and_changes_nothing(call, words):
     assert A.sum() + x.sum() == 20
 
 
-@pytest.mark.skipif(not HAS_GPU, reason="set OVERTONE_TEST_CUDA where there is a GPU")
+@pytest.mark.skipif("cuda" not in GPUS, reason="set OVERTONE_TEST_CUDA where there is a GPU")
 def test_cupy_arrays_are_used_where_they_lie():
     cupy = pytest.importorskip("cupy")
     matrix = cupy.arange(36.0).reshape(6, 6)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from gpus import GPUS, coarseness
+
 LEVELS = {
     1: "asum axpy copy dot iamax nrm2 rot rotm scal swap",
     2: "gemv ger symv syr syr2 trmv trsv",
     3: "gemm symm syr2k syrk trmm trsm",
 }
-pytestmark = pytest.mark.parametrize(
-    "device", ["cpu", "scalar", *["cuda"] * ("OVERTONE_TEST_CUDA" in os.environ)]
-)
+pytestmark = pytest.mark.parametrize("device", ["cpu", "scalar", *GPUS])
 
 
 @pytest.fixture
@@ -30,6 +30,8 @@ def netlib(tmp_path, device):
 
     def run(program, script=None, routines=(), **variables):
         lines = (folder / script).read_text().splitlines() if script else []
+        if program.startswith("xd"):
+            lines = [line.replace("16.0 ", f"{16.0 * coarseness(device)} ") for line in lines]
         # Bad arguments are errors here, not calls of XERBLA.
         lines = [f"F{line[1:]}" if "ERROR EXITS" in line else line for line in lines]
         lines = [

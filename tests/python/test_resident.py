@@ -1,7 +1,6 @@
 """Handles, on the host everywhere and on a GPU where there is one."""
 
 import gc
-import os
 import pickle
 
 import numpy as np
@@ -9,10 +8,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import overtone as ot
+from gpus import GPUS
 
-HAS_GPU = "OVERTONE_TEST_CUDA" in os.environ
+HAS_GPU = "cuda" in GPUS
 needs_gpu = pytest.mark.skipif(not HAS_GPU, reason="set OVERTONE_TEST_CUDA where there is a GPU")
-devices = pytest.mark.parametrize("device", ["cpu", *["cuda"] * HAS_GPU])
+devices = pytest.mark.parametrize("device", ["cpu", *GPUS])
 
 
 def moved(calls):

@@ -16,11 +16,11 @@ from .._call import Settings
 from .._native import core
 from .blas_cells import PADDINGS, Routine, Setting, settings_of
 from .blas_checks import check
-from .timing import ROUNDS
+from .timing import ROUNDS, machine
 
 _ROUND_SECONDS = 3e-4
 _MOST_REPEATS = 40
-# A vector's span is kept within this many bytes, and within a share of the GPU's memory.
+# A vector's span is kept within this many bytes, and any array within a share of the GPU's memory.
 _LONGEST_SPAN = 2**32
 _FACTORS = {"rot": {"alpha": 0.6, "beta": 0.8}, "rotm": {"param": [-1, 0.6, -0.8, 0.8, 0.6]}}
 _FACTORS |= {"cscal": _FACTORS["rot"]}
@@ -65,45 +65,56 @@ class Cell:
             "ratio": own.ratio,
             "bytes_per_second": own.bytes / own.seconds,
             "share_of_copy": own.bytes / own.seconds / copy_rate,
-            "fits_l2": own.footprint <= cache_bytes,
+            "fits_l2": own.footprint <= cache_bytes if cache_bytes else None,
         }
 
 
-def _race(prepared: Any, kernels: Sequence[Any]) -> list[float]:
-    settings = Settings("cuda")
-    firsts = [prepared.time(settings, kernel, 1) for kernel in kernels]
+def _race(arms: Sequence[tuple[Any, str, Any]]) -> list[float]:
+    """Of each request, on its device and with its kernel."""
+
+    def timed(place: int, repeats: int) -> float:
+        prepared, device, kernel = arms[place]
+        return float(prepared.time(Settings(device), kernel, repeats))
+
+    firsts = [timed(place, 1) for place in range(len(arms))]
     if min(firsts) > 0.01:
         return firsts
-    times: list[list[float]] = [[] for _ in kernels]
+    times: list[list[float]] = [[] for _ in arms]
     for turn in range(ROUNDS):
-        for place in list(range(len(kernels)))[:: -1 if turn % 2 else 1]:
+        for place in list(range(len(arms)))[:: -1 if turn % 2 else 1]:
             repeats = min(math.ceil(_ROUND_SECONDS / firsts[place]) + 1, _MOST_REPEATS)
-            times[place].append(prepared.time(settings, kernels[place], repeats))
+            times[place].append(timed(place, repeats))
     return [statistics.median(own) for own in times]
 
 
-def _unset(count: int, dtype: Any) -> ot.DeviceView:
+def _unset(count: int, dtype: Any, gpu: str) -> ot.DeviceView:
     return ot.DeviceArray(
-        core.DeviceArray.allocate(Settings("cuda"), np.empty(1, dtype), count)
+        core.DeviceArray.allocate(Settings(gpu), np.empty(1, dtype), count)
     ).view()
 
 
-def copy_bandwidth() -> float:
-    """Bytes read and written each second by the driver's copy, far beyond the cache."""
-    count = 64 * min(2**22, core.gpu_bytes()[0] // 4096)
-    source, target = _unset(count, float), _unset(count, float)
-    ot.blas.copy(np.random.default_rng(0).random(count // 64), out=source[: count // 64])
-    for part in range(1, 64):
-        ot.blas.copy(source[: count // 64], out=source.reshape(64, -1)[part])
+def _copy_bandwidth(gpu: str) -> float:
+    part = min(2**22, core.gpu_bytes(gpu)[0] // 8192)
+    source, target = _unset(64 * part, float, gpu), _unset(64 * part, float, gpu)
+    ot.blas.copy(np.random.default_rng(0).random(part), out=source[:part], device=gpu)
+    for row in range(1, 64):
+        ot.blas.copy(source[:part], out=source.reshape(64, -1)[row], device=gpu)
     prepared = request("copy", {"x": source}, [target], {})
-    return 16 * count / _race(prepared, [core.BlasKernel.driver])[0]
+    return 16 * source.shape[0] / _race([(prepared, gpu, core.BlasKernel.driver)])[0]
 
 
 class Bench:
     """Random values on the host and on the GPU, from which every cell of one type is cut."""
 
-    def __init__(self, dtype: str, largest: int) -> None:
+    def __init__(self, dtype: str, largest: int, gpu: str = "cuda") -> None:
         self._dtype, self._largest = np.dtype(dtype), largest
+        self._has_cublas = machine("cuda")["has_gpu"]
+        # The one that is timed, and then cuBLAS's.
+        self.gpus = [gpu, *["cuda"] * (gpu != "cuda" and self._has_cublas)]
+
+    def copy_bandwidth(self) -> float:
+        """Bytes read and written each second by the fastest driver's copy, beyond the cache."""
+        return max(map(_copy_bandwidth, self.gpus))
 
     @cached_property
     def _host(self) -> Any:
@@ -115,51 +126,63 @@ class Bench:
         return np.resize(block / math.sqrt(self._largest), parts * count).view(self._dtype)
 
     @cached_property
-    def _resident(self) -> ot.DeviceView:
-        return ot.to_device(self._host, "cuda").view()
+    def _pools(self) -> dict[str, Any]:
+        return {gpu: ot.to_device(self._host, gpu).view() for gpu in self.gpus}
 
     def _operands(
-        self, routine: Routine, n: int, setting: Setting
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
-        """On the host, and the same values in memory of their own on the GPU."""
-        hosted, held = {}, {}
+        self, routine: Routine, n: int, setting: Setting, gpu: str | None
+    ) -> dict[str, Any]:
+        """In memory of their own on a GPU, or else as parts of the host's values."""
+        operands = {}
         for place, name in enumerate(routine.arrays):
             pitch = n + setting.padding
             count = n * pitch if name.isupper() else n * n if routine.level == 1 else n
             step = 1 if name.isupper() else setting.stride
             values = slice(101 * place, 101 * place + count)
-            pair = self._host[values], _unset(count * step, self._dtype)[::step]
-            ot.blas.copy(self._resident[values], out=pair[1])
+            own = self._host[values]
+            if gpu:
+                own = _unset(count * step, self._dtype, gpu)[::step]
+                ot.blas.copy(self._pools[gpu][values], out=own, device=gpu)
+                if name == "A" and routine.has("diag"):
+                    ot.blas.axpy(
+                        1,
+                        np.ones(n, self._dtype),
+                        own[:: pitch + 1],
+                        out=own[:: pitch + 1],
+                        device=gpu,
+                    )
+            elif name != "A" and routine.has("diag"):
+                # A's diagonal is about to change.
+                own = own.copy()
             if name.isupper():
-                pair = tuple(own.reshape(n, pitch)[:, :n] for own in pair)
-                pair = tuple(own.T if setting.layout == "column-major" else own for own in pair)
-            hosted[name], held[name] = pair
-        return hosted, held
+                own = own.reshape(n, pitch)[:, :n]
+                own = own.T if setting.layout == "column-major" else own
+            operands[name] = own
+        return operands
 
     def measure(self, routine: Routine, n: int, setting: Setting) -> Timing | None:
-        span = (n * n if routine.level == 1 else n) * setting.stride * self._dtype.itemsize
-        if span > min(_LONGEST_SPAN, core.gpu_bytes()[0] // 6):
+        gpu = self.gpus[0]
+        longest = n * n * setting.stride if routine.level == 1 else n * (n + setting.padding)
+        span = longest * self._dtype.itemsize
+        if span > core.gpu_bytes(gpu)[0] // 6 or (routine.level == 1 and span > _LONGEST_SPAN):
             return None
-        hosted, held = self._operands(routine, n, setting)
+        hosted, held = (self._operands(routine, n, setting, own) for own in (None, gpu))
         options = _options(routine, setting)
-        if routine.has("diag"):
-            # On the host the operands share their values, and A's diagonal is about to change.
-            hosted |= {name: hosted[name].copy("K") for name in routine.written}
         diagonal = np.einsum("ii->i", hosted["A"]) if routine.has("diag") else np.empty(0)
         before = diagonal.copy()
         diagonal += 1
         try:
-            if routine.has("diag"):
-                ot.blas.copy(diagonal, out=held["A"]._base.view()[:: n + setting.padding + 1])
-            kernel, launched, agrees = check(routine, hosted, held, options)
+            kernel, launched, agrees = check(routine, hosted, held, options, gpu)
         finally:
             diagonal[:] = before
-        times: list[float] = []
-        if launched and agrees:
-            prepared = request(
-                routine.stem, held, [held[name] for name in routine.written], options
-            )
-            times = _race(prepared, [core.BlasKernel.fastest, core.BlasKernel.vendor])
+
+        def prepared(own: dict[str, Any]) -> Any:
+            return request(routine.stem, own, [own[name] for name in routine.written], options)
+
+        arms = [(prepared(held), gpu, core.BlasKernel.fastest)]
+        peers = held if len(self.gpus) == 1 else self._operands(routine, n, setting, "cuda")
+        arms += [(prepared(peers), "cuda", core.BlasKernel.vendor)] * self._has_cublas
+        times = _race(arms) if launched and agrees else []
         return Timing(*_bytes(routine, n, setting), kernel, agrees, *times)
 
     def sweep(

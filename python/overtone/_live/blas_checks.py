@@ -8,6 +8,7 @@ import numpy as np
 import overtone as ot
 
 from .._blas_call import call
+from .._native import core
 from .blas_cells import Routine
 from .timing import engaged
 
@@ -49,7 +50,11 @@ def _expected(
 
 
 def check(
-    routine: Routine, hosted: dict[str, Any], held: dict[str, Any], options: dict[str, Any]
+    routine: Routine,
+    hosted: dict[str, Any],
+    held: dict[str, Any],
+    options: dict[str, Any],
+    gpu: str,
 ) -> tuple[str, bool, bool]:
     """Whose kernel ran, whether it was launched, and whether it agrees with the CPU."""
     out = tuple(held[name] for name in routine.written)
@@ -58,11 +63,12 @@ def check(
     )
     expected = _expected(routine, hosted, options, picks)
     with ot.trace() as calls:
-        result = call(routine.stem, held, out or None, "cuda", **options)
+        result = call(routine.stem, held, out or None, gpu, **options)
     found = [(own[picks] if own.ndim == 1 else own[:, picks]).to_numpy() for own in out] or [result]
     first = hosted[routine.arrays[0]]
     depth = len(first) if routine.level > 1 or not out else 1
-    tolerance = 0 if routine.stem == "iamax" else 8 * np.finfo(first.dtype).eps * math.sqrt(depth)
+    roundoff = max(np.finfo(first.dtype).eps, 0 if core.has_whole_float64(gpu) else 2**-45)
+    tolerance = 0 if routine.stem == "iamax" else 8 * roundoff * math.sqrt(depth)
     agrees = all(
         np.max(np.abs(own - right)) <= tolerance * np.max(np.abs(right))
         for own, right in zip(found, expected, strict=True)

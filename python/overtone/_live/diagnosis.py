@@ -15,7 +15,7 @@ import overtone as ot
 from .._arrays import Floats
 from .._call import forced_device
 from .._native import core
-from .timing import ROUNDS, break_even, clocked, engaged
+from .timing import GPUS, ROUNDS, break_even, clocked, engaged
 from .workloads import workload
 
 SIZES = ((250, 50), (2000, 400), (20000, 1000))
@@ -89,7 +89,7 @@ def _at_size(name: str, size: tuple[int, int], devices: Sequence[str], limit: fl
             refusal = str(error)
     else:
         return {"rows": size[0], "channels": size[1], "refusal": refusal}
-    cpu, gpu = arms.get("cpu"), arms.get("cuda")
+    cpu, gpu = arms.get("cpu"), next((arms[own] for own in GPUS if own in arms), None)
     gpu = gpu if gpu and gpu.on_gpu else None
     return {
         "rows": size[0],
@@ -132,11 +132,11 @@ def judged(timings: Sequence[dict[str, Any]], proxy: bool) -> dict[str, Any]:
     }
 
 
-def diagnose(name: str, sizes: Sequence[tuple[int, int]], proxy: bool, limit: float) -> Any:
+def diagnose(name: str, sizes: Sequence[tuple[int, int]], gpu: str | None, limit: float) -> Any:
     """An arm is left out of a size at which, growing with the data, it would pass the limit."""
     info = core.method_info(name)
     can_move = any(parameter["name"] == "device" for parameter in info["parameters"])
-    devices = ["cpu", "scalar", *(["cuda"] if can_move and not proxy else [])]
+    devices = ["cpu", "scalar", *([gpu] if can_move and gpu else [])]
     timings: list[dict[str, Any]] = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -149,4 +149,4 @@ def diagnose(name: str, sizes: Sequence[tuple[int, int]], proxy: bool, limit: fl
             if "cpu" not in devices or (len(devices) == 1 and place > 1):
                 break
             timings.append(_at_size(name, size, devices, limit))
-    return {"method": name, "family": info["family"]} | judged(timings, proxy)
+    return {"method": name, "family": info["family"]} | judged(timings, gpu is None)

@@ -19,6 +19,7 @@ WIDTHS = ("uint8", "int32", "int64", "float64")
 INTENSITIES = (1, 4, 16, 256)
 POWERS = range(10, 27, 2)
 # A choice is right if its device is within this factor of the faster one.
+_MARGIN = 1.05
 RIGHT = 1.1
 
 # Each uses the last value, so none can be skipped, and together they keep it within 0 to 255.
@@ -69,42 +70,55 @@ def expression(shape: str, width: str, operations: int) -> str:
     return f"{'; '.join(steps)}; {width}(x{operations - 1})"
 
 
-def _same(first: Any, second: Any) -> bool:
+def _same(first: Any, second: Any, rough: bool) -> bool:
     if isinstance(first, tuple):
-        return all(map(_same, first, second))
+        return all(_same(*pair, rough) for pair in zip(first, second, strict=True))
     if isinstance(first, np.floating):
         return math.isclose(first, second, rel_tol=1e-12)
+    if rough and first.dtype == np.float64:
+        return np.allclose(first, second, rtol=1e-11, atol=1e-11)
     return np.array_equal(first, second)
 
 
-def _on_gpu(text: str, operands: dict[str, Any], expected: Any) -> bool | None:
+def _on_gpu(text: str, operands: dict[str, Any], expected: Any, gpu: str) -> bool | None:
     """Whether the GPU's whole output is as expected; None if it did not run."""
     try:
         with ot.trace() as calls:
-            found = ot.bandmath(text, operands, device="cuda")
+            found = ot.bandmath(text, operands, device=gpu)
     except ot.DeviceError:
         return None
-    return _same(expected, found) if engaged(calls, "band_math") else None
+    return (
+        _same(expected, found, not core.has_whole_float64(gpu))
+        if engaged(calls, "band_math")
+        else None
+    )
 
 
-def _cells(shape: str, width: str, text: str, hosted: Any, handles: Any) -> Iterator[Cell]:
+def _cells(
+    shape: str, width: str, text: str, hosted: Any, handles: Any, gpu: str
+) -> Iterator[Cell]:
     def arm(operands: dict[str, Any], device: str) -> Any:
         return partial(ot.bandmath, text, operands, device=device)
 
     expected = arm(hosted, "cpu")()
     given = {False: hosted, True: handles}
-    agrees = {key: own and _on_gpu(text, own, expected) for key, own in given.items()}
+    agrees = {key: own and _on_gpu(text, own, expected, gpu) for key, own in given.items()}
     del expected
     arms = {"cpu": arm(hosted, "cpu")}
     if agrees[False] is not None:
-        arms["cold"] = arm(hosted, "cuda")
+        arms["cold"] = arm(hosted, gpu)
     if agrees[True] is not None:
-        arms |= {"resident": arm(handles, "cuda"), "fetched": arm(handles, "cpu")}
+        arms |= {"resident": arm(handles, gpu), "fetched": arm(handles, "cpu")}
+    passed_over = "cold" in arms and gpu != core.automatic_gpu()
     times = race(arms | {"control": arms["cpu"]})
     for resident, operands in given.items():
+        # Beside another GPU that "auto" prefers, only the predictions show what it would do.
         with ot.trace() as calls:
-            arm(operands or hosted, "auto")()
+            arm(operands or hosted, gpu if passed_over else "auto")()
         decision = next(call for call in calls if call.kernel == "band_math")
+        gains = (
+            _MARGIN * (decision.predicted_gpu_seconds or math.inf) < decision.predicted_cpu_seconds
+        )
         yield Cell(
             shape=shape,
             width=width,
@@ -116,21 +130,21 @@ def _cells(shape: str, width: str, text: str, hosted: Any, handles: Any) -> Iter
             gpu=times.get("resident" if resident else "cold"),
             cpu_as_given=times.get("fetched" if resident else "cpu", times["cpu"]),
             agrees=agrees[resident],
-            chosen=decision.device,
+            chosen=(gpu if gains else "cpu") if passed_over else decision.device,
             predicted_cpu=decision.predicted_cpu_seconds,
             predicted_gpu=decision.predicted_gpu_seconds,
         )
 
 
-def _handles(hosted: dict[str, Any]) -> dict[str, Any] | None:
+def _handles(hosted: dict[str, Any], gpu: str) -> dict[str, Any] | None:
     try:
-        return {name: ot.to_device(array, "cuda") for name, array in hosted.items()}
+        return {name: ot.to_device(array, gpu) for name, array in hosted.items()}
     except ot.DeviceError:
         return None
 
 
 def sweep(
-    widths: Sequence[str], intensities: Sequence[int], powers: Sequence[int]
+    widths: Sequence[str], intensities: Sequence[int], powers: Sequence[int], gpu: str
 ) -> Iterator[Cell]:
     """Of `cell_count` cells."""
     works = [("map", operations) for operations in intensities] + [("expand", 4), ("reduce", 2)]
@@ -139,9 +153,11 @@ def sweep(
         hosted = {
             name: row[: 1 << power].astype(width) for name, row in zip("ab", counts, strict=True)
         }
-        handles = _handles(hosted)
+        handles = _handles(hosted, gpu)
         for shape, operations in works:
-            yield from _cells(shape, width, expression(shape, width, operations), hosted, handles)
+            yield from _cells(
+                shape, width, expression(shape, width, operations), hosted, handles, gpu
+            )
 
 
 def cell_count(widths: Sequence[str], intensities: Sequence[int], powers: Sequence[int]) -> int:
@@ -176,7 +192,7 @@ def scores(cells: Sequence[Cell]) -> list[dict[str, Any]]:
         return _score(f"GPU if resident, or from 2^{least.bit_length() - 1} elements", losses)
 
     best = max(map(threshold, sorted({cell.size for cell in timed})), key=lambda own: own["right"])
-    return [_score("cost model", [cell.loss(cell.chosen == "cuda") for cell in timed]), best]
+    return [_score("cost model", [cell.loss(cell.chosen != "cpu") for cell in timed]), best]
 
 
 def noise(cells: Sequence[Cell]) -> dict[str, float]:

@@ -9,7 +9,9 @@ from typing import Any
 import overtone as ot
 
 from .._call import KernelCall
+from .._native import core
 
+GPUS = ("cuda", "webgpu")
 ROUNDS = 3
 # A round repeats a short call for about this long.
 _ROUND_SECONDS = 0.004
@@ -36,7 +38,7 @@ def race(arms: Mapping[str, Callable[[], Any]], rounds: int = ROUNDS) -> dict[st
 def engaged(calls: Sequence[KernelCall], kernel: str | None = None) -> bool:
     """Whether the trace shows a kernel launched on the GPU."""
     return any(
-        call.device == "cuda" and call.launches > 0 and kernel in (None, call.kernel)
+        call.device in GPUS and call.launches > 0 and kernel in (None, call.kernel)
         for call in calls
     )
 
@@ -53,11 +55,13 @@ def break_even(sizes: Sequence[float], gains: Sequence[float | None]) -> float |
     return float(small * (large / small) ** (-math.log(loss) / math.log(gain / loss)))
 
 
-def machine() -> dict[str, Any]:
+def machine(device: str = "auto") -> dict[str, Any]:
+    gpu = core.automatic_gpu() if device == "auto" else device
     found = {device.name: device for device in ot.devices()}
     return {
         "version": ot.__version__,
         "cpu": found["cpu"].description,
-        "gpu": found["cuda"].description,
-        "has_gpu": found["cuda"].available,
+        "gpu": found[gpu].description,
+        "device": gpu,
+        "has_gpu": found[gpu].available,
     }

@@ -8,6 +8,7 @@ from typing import Any
 import overtone as ot
 
 from .._declarations import purpose
+from .._live.timing import GPUS
 from .._native import core
 from ..report._wording import number, printable
 from ._console import aligned, say, write, write_json
@@ -65,17 +66,21 @@ def _methods(args: argparse.Namespace) -> None:
 
 def _devices(args: argparse.Namespace) -> None:
     found = ot.devices()
-    model = ot.cost_model(measure=args.calibrate)
+    gpus = [device.name for device in found if device.available and device.name in GPUS]
+    wanted = ["auto"] * (core.automatic_gpu() not in gpus) + gpus if args.calibrate else []
+    models = {gpu: ot.cost_model(measure=True, device=gpu) for gpu in wanted}
     if args.json:
         entries = [asdict(device) for device in found]
-        for entry in entries if args.calibrate else []:
-            prefix = {"cpu": "cpu_", "cuda": "gpu_"}.get(entry["name"])
+        for entry in entries if models else []:
+            model = models.get(entry["name"], models[wanted[0]])
+            prefix = "gpu_" if entry["name"] in models else {"cpu": "cpu_"}.get(entry["name"])
             entry["costs"] = {k: v for k, v in model.constants.items() if k[:4] == prefix}
         write_json(entries)
         return
     say(
         *aligned([(d.name, "available" if d.available else "absent", d.description) for d in found])
     )
-    if args.calibrate:
+    for gpu, model in models.items():
         rows = [(name, number(value)) for name, value in model.constants.items()]
-        say("", f"Measured, and kept in {model.cache}:", *aligned(rows, "  "))
+        beside = f" beside {gpu}" if gpu in gpus else ""
+        say("", f"Measured{beside}, and kept in {model.cache}:", *aligned(rows, "  "))

@@ -13,7 +13,7 @@ import overtone as ot
 
 from .._call import Settings
 from .._live import blas, blas_cells, diagnosis, offload
-from .._live.timing import machine
+from .._live.timing import GPUS, machine
 from .._native import core
 from ..report import _live_wording as wording
 from ..report._blas_page import blas_lead, cell_tables, size_table, write_blas_page
@@ -32,6 +32,18 @@ def _size(text: str) -> tuple[int, int]:
             f"got {text!r}"
         )
     return int(found[1]), int(found[2])
+
+
+def _add_common(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", choices=["auto", *GPUS], default="auto", help="the GPU to time")
+    add_outputs(parser, ".", "the figures")
+
+
+def _machine(device: str) -> dict[str, Any]:
+    found = machine(device)
+    if device != "auto" and not found["has_gpu"]:
+        raise ot.DeviceError(f"device {device!r} is not available: {found['gpu']}")
+    return found
 
 
 def register(add_command: AddCommand) -> None:
@@ -60,7 +72,7 @@ def register(add_command: AddCommand) -> None:
         help="of two, for the sizes (default: 10, 12 and so on to 26)",
     )
     add_threads(add)
-    add_outputs(parser, ".", "the figures")
+    _add_common(parser)
 
     purpose = "a BLAS routine on the GPU beside cuBLAS, over sizes and options"
     parser = sweeps.add_parser("blas", help=purpose, description=purpose, allow_abbrev=False)
@@ -82,7 +94,7 @@ def register(add_command: AddCommand) -> None:
         help="default: 32, 64 and so on to 16384, and 1280",
     )
     add("--sweeps", nargs="+", choices=blas_cells.SWEEPS, help="default: all that it has")
-    add_outputs(parser, ".", "the figures")
+    _add_common(parser)
 
     parser = add_command("diagnose", "time every method, and say which gain from a GPU")
     parser.set_defaults(run=_diagnose)
@@ -101,7 +113,7 @@ def register(add_command: AddCommand) -> None:
     add("--limit", type=not_negative, default=2.0, metavar="SECONDS", help="of a call (default: 2)")
     add("--resume", action="store_true", help="keep the methods that --out already has")
     add_threads(add)
-    add_outputs(parser, ".", "the figures")
+    _add_common(parser)
 
 
 def _save(path: Path, report: dict[str, Any]) -> None:
@@ -119,11 +131,11 @@ def _show(tables: Sequence[wording.Table], lines: Sequence[str], paths: Sequence
 def _sweep(args: argparse.Namespace) -> None:
     ot.set_num_threads(args.threads)
     paths = plan_outputs(Path(args.out), "sweep-offload", [], (".json", ".html"))
-    found = machine()
-    model = ot.cost_model(measure=found["has_gpu"])
+    found = _machine(args.device)
+    model = ot.cost_model(measure=found["has_gpu"], device=found["device"])
     grid = list(dict.fromkeys(args.widths)), sorted(set(args.intensities)), sorted(set(args.powers))
     show, cells = Settings(progress=True).progress, []
-    for cell in offload.sweep(*grid):
+    for cell in offload.sweep(*grid, found["device"]):
         cells.append(cell)
         if show:
             show("sweep", len(cells) / offload.cell_count(*grid))
@@ -156,13 +168,14 @@ def _sweep_blas(args: argparse.Namespace) -> None:
     sweeps = list(dict.fromkeys(args.sweeps or offered))
     if lacking := [name for name in sweeps if name not in offered]:
         raise ValueError(f"{args.routine} has no {lacking[0]} sweep; it has {', '.join(offered)}")
-    found = machine()
+    found = _machine(args.device)
     if not found["has_gpu"]:
         raise RuntimeError(f"this sweep needs a GPU: {found['gpu']}")
     paths = plan_outputs(Path(args.out), f"sweep-{args.routine}", [], (".json", ".html"))
-    copy_rate, cache_bytes = blas.copy_bandwidth(), core.gpu_bytes()[1]
+    bench = blas.Bench(routine.dtype, sizes[-1], found["device"])
+    copy_rate, cache_bytes = bench.copy_bandwidth(), core.gpu_bytes(bench.gpus[-1])[1]
     show, cells = Settings(progress=True).progress, []
-    for cell in blas.Bench(routine.dtype, sizes[-1]).sweep(routine, sweeps, sizes):
+    for cell in bench.sweep(routine, sweeps, sizes):
         cells.append(cell.record(copy_rate, cache_bytes))
         if show:
             show("sweep", sizes.index(cell.size) / len(sizes))
@@ -216,10 +229,10 @@ def _diagnose(args: argparse.Namespace) -> None:
     names = _chosen_methods(args)
     paths = plan_outputs(Path(args.out), "diagnosis", [], (".json", ".html"))
     sizes = sorted(set(args.sizes), key=lambda size: size[0] * size[1])
-    proxy = not machine()["has_gpu"]
+    proxy = not _machine(args.device)["has_gpu"]
     # Plain loops run on one thread, so with more the proxy would only count the cores.
     ot.set_num_threads(args.threads or (1 if proxy else None))
-    found = machine()
+    found = _machine(args.device)
     report = {
         "machine": found,
         "proxy": proxy,
@@ -232,7 +245,9 @@ def _diagnose(args: argparse.Namespace) -> None:
     report |= {"methods": methods, "remaining": waiting}
     show, start = Settings(progress=True).progress, time.monotonic()
     while waiting and (args.budget is None or time.monotonic() - start < args.budget):
-        methods.append(diagnosis.diagnose(waiting[0], sizes, proxy, args.limit))
+        methods.append(
+            diagnosis.diagnose(waiting[0], sizes, None if proxy else found["device"], args.limit)
+        )
         del waiting[0]
         _save(paths[0], report)
         if show:

@@ -15,6 +15,7 @@ from ._live_wording import NOT_ENGAGED, Table, ratio
 from ._markup import Markup, tag
 from ._wording import duration, number
 
+_FITS = {True: "yes", False: "no", None: "unknown"}
 Cells = Sequence[dict[str, Any]]
 
 
@@ -38,7 +39,7 @@ def _figures(cell: dict[str, Any]) -> list[str]:
         duration(cell["cublas_seconds"]),
         ratio(cell["ratio"]),
         cell["kernel"],
-        "yes" if cell["fits_l2"] else "no",
+        _FITS[cell["fits_l2"]],
     ]
 
 
@@ -66,18 +67,20 @@ def size_table(cells: Cells) -> Table:
                 str(size),
                 f"{duration(min(times))} to {duration(max(times))}",
                 f"{min(shares):.0%} to {max(shares):.0%}",
-                f"{ratio(min(ratios))} to {ratio(max(ratios))}",
-                "some" if len(fitting) > 1 else "yes" if fitting.pop() else "no",
+                f"{ratio(min(ratios))} to {ratio(max(ratios))}" if all(ratios) else "",
+                "some" if len(fitting) > 1 else _FITS[fitting.pop()],
             ]
         )
     return Table("Over all sweeps", ["n", "Time", "Of copy", "Ratio to cuBLAS", "Fits L2"], rows)
 
 
 def blas_lead(report: dict[str, Any]) -> str:
+    cache = f"{report['l2_bytes'] / 2**20:.0f} MiB of " if report["l2_bytes"] else ""
     return (
         f"A copy moves {number(report['copy_bytes_per_second'] / 1e9)} GB/s. Work that fits in the "
-        f"{report['l2_bytes'] / 2**20:.0f} MiB of L2 cache can pass that. The ratio is cuBLAS's "
-        "time over ours." + " A vector has n² entries." * (report["level"] == 1)
+        f"{cache}L2 cache can pass that. The ratio is cuBLAS's time over ours, where there is CUDA."
+        + " A vector has n² entries."
+        * (report["level"] == 1)
     )
 
 
@@ -88,13 +91,14 @@ def _charts(cells: Cells, copy_rate: float) -> Markup:
     sizes = linear("n, as a power of two", np.log2(column(cells, "size")), whole=True)
     rates = linear("GB/s", column(cells, "bytes_per_second") / 1e9, [0, copy_rate / 1e9])
     speed = Chart(sizes, rates)
-    gain = Chart(sizes, gain_axis("Ratio to cuBLAS", list(column(cells, "ratio"))))
+    gain = Chart(sizes, gain_axis("Ratio to cuBLAS", [cell["ratio"] or 1 for cell in cells]))
     speed.horizontal(copy_rate / 1e9)
     gain.horizontal(0)
     for style, (label, line) in zip(LINE_STYLES, _by(cells, "setting").items(), strict=False):
         x = np.log2(column(line, "size"))
         speed.line(style, label, x, column(line, "bytes_per_second") / 1e9)
-        gain.line(style, label, x, np.log10(column(line, "ratio")))
+        if line[0]["ratio"]:
+            gain.line(style, label, x, np.log10(column(line, "ratio")))
     return tag("div.pair", speed.markup("tall", "GB/s"), gain.markup("tall", "Ratio to cuBLAS"))
 
 

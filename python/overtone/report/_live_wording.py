@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .._live import offload
 from .._live.diagnosis import TOLERANCE
+from .._live.timing import GPUS
 from ._wording import duration, number
 
 NOT_ENGAGED = "NOT-ENGAGED"
@@ -94,7 +95,7 @@ def noise_line(cells: Sequence[offload.Cell]) -> str:
 
 
 def _time_of(timing: dict[str, Any], arm: str) -> str:
-    if {"gpu": "cuda"}.get(arm, arm) in timing.get("over_limit", []):
+    if set(GPUS if arm == "gpu" else [arm]) & set(timing.get("over_limit", [])):
         return "over the limit"
     return duration(timing.get(arm))
 

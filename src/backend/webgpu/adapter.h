@@ -41,6 +41,7 @@ struct Gpu {
   std::optional<Precision> wide;
   /// Whether exp and log are sound.
   bool has_functions = true;
+  bool has_sound_int64 = true;
 
   /// Throws Lacking if the type has none.
   Precision precision_of(ElementType type) const;

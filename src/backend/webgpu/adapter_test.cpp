@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "backend/webgpu/commands.h"
+#include "backend/webgpu/band_math.h"
 #include "core/random.h"
 
 namespace overtone::webgpu {
@@ -79,6 +79,33 @@ std::size_t first_fault(ElementType type, double tolerance) {
   return fault;
 }
 
+bool int64_is_sound() {
+  constexpr ElementType kLong = ElementType::kInt64;
+  constexpr std::array kOps{BandOp::kFloorDivide, BandOp::kCappedMultiply, BandOp::kCappedAdd,
+                            BandOp::kMinimum};
+  BandProgram program{.steps = {{BandOp::kFetch, kLong, kLong, 8, 0, 0, 0, 0},
+                                {BandOp::kFetch, kLong, kLong, 8, 1, 0, 0, 1}},
+                      .slots = 3};
+  std::array<Indices, 2 + kOps.size()> arrays;
+  arrays.fill(Indices(kCases));
+  BandCall call{program, kCases};
+  Random random(0, 1);
+  for (std::size_t k = 0; k < arrays.size(); ++k) {
+    for (Index& value : arrays[k]) value = static_cast<Index>(random.word()) >> random.below(64);
+    (k < 2 ? call.inputs : call.outputs).push_back({arrays[k].data(), 8});
+    if (k < 2) continue;
+    program.steps.push_back({kOps.at(k - 2), kLong, kLong, 8, 0, 1, 0, 2});
+    program.steps.push_back(
+        {BandOp::kStore, kLong, kLong, 8, 2, 0, 0, static_cast<std::int16_t>(k - 2)});
+  }
+  const Context context;
+  scalar_backend().band_math(context, call);
+  const auto expected = arrays;
+  Commands commands(context);
+  run_band_math(commands, call);
+  return arrays == expected;
+}
+
 bool pairs_were_asked_for() {
   const char* asked = std::getenv("OVERTONE_WEBGPU_FLOAT64");
   const std::string_view mode = asked != nullptr ? asked : "native";
@@ -106,6 +133,8 @@ std::string test_adapter() {
     const char* name = native ? "native float64" : "float64 in pairs of float32";
     if (fault >= kArithmetic) {
       own.has_functions &= fault == kOperations.size();
+      own.has_sound_int64 = !own.has_int64 || int64_is_sound();
+      if (!own.has_sound_int64) notes += "; int64 failed its test";
       return text(name, notes, own.has_functions ? "" : "; exp or log failed its test");
     }
     notes += text("; ", name, " failed the test of ", kOperations.at(fault));

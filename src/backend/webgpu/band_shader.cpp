@@ -9,7 +9,8 @@ namespace {
 constexpr std::size_t kMostSteps = 2000;
 
 const char* suffix_of(ElementType type) {
-  if (type == ElementType::kInt64 && !gpu().has_int64) throw Lacking("64-bit integers");
+  if (type == ElementType::kInt64 && !(gpu().has_int64 && gpu().has_sound_int64))
+    throw Lacking("64-bit integers");
   return type == ElementType::kFloat32   ? "_s"
          : type == ElementType::kFloat64 ? "_d"
          : type == ElementType::kInt32   ? "_i"

@@ -146,7 +146,7 @@ def test_bad_reference_values_are_named(run, meat, cell):
         (f"{FIT} --repeats 101", "repeats"),
         (f"{FIT} --threads 0", "--threads"),
         (f"{FIT} --encoding klingon", "klingon"),
-        (f"{FIT} --device webgpu --out new", "not available"),
+        (f"{FIT} --device tpu --out new", "invalid choice"),
         (f"{FIT} --rep 2", "--rep"),
         ("predict absent.ovt test.csv", "absent.ovt"),
         ("predict . test.csv", "Is a directory"),

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import overtone as ot
+from gpus import GPUS
 from overtone._live import blas, blas_cells, diagnosis, offload, timing
 from overtone._live.workloads import workload
 from overtone.report import _blas_page, _live_pages, _live_wording
@@ -111,7 +112,7 @@ def test_constants_are_cached_and_damage_is_mended(tmp_path):
     ask = ["-c", "import overtone as ot; print(ot.cost_model().measured, end='')"]
     assert python(ask) == "False"
     shown = python(["-m", "overtone", "devices", "--calibrate"])
-    [cache] = tmp_path.iterdir()
+    cache = tmp_path / python(["-c", "import overtone as ot; print(ot.cost_model().cache, end='')"])
     assert str(cache) in shown
     assert "cpu_float64_steps_per_second" in shown
     assert python(ask) == "True"
@@ -179,3 +180,23 @@ def test_a_blas_cell_has_figures_only_if_it_ran_and_agreed(tmp_path):
         tmp_path / "b.html", report | {"cells": cells, "machine": timing.machine()}
     )
     assert (tmp_path / "b.html").read_text().count('class="chart') == 2
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_every_report_covers_each_gpu(run, gpu):
+    assert (
+        run(
+            f"sweep offload --device {gpu} --powers 10 --widths int32 float64 --intensities 4"
+        ).status
+        == 0
+    )
+    report = json.loads(Path("sweep-offload.json").read_text())
+    assert report["constants"]["gpu_multiply_adds_per_second"] > 1e6
+    assert all(cell["agrees"] for cell in report["cells"])
+    for routine in ("dtrmv", "sdot", "dsyrk"):
+        assert run(f"sweep blas {routine} --device {gpu} --sizes 33 --json").status == 0
+        cells = json.loads(Path(f"sweep-{routine}.json").read_text())["cells"]
+        assert all(cell["seconds"] > 0 for cell in cells)
+    assert run(f"diagnose --device {gpu} --method pls --sizes 40x20 --limit 60").status == 0
+    (method,) = json.loads(Path("diagnosis.json").read_text())["methods"]
+    assert method["timings"][0]["gpu_disagreement"] < 1e-6

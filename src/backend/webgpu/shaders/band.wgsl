@@ -14,6 +14,18 @@ fn floor$F(a: Real$F) -> Real$F { return keep$F(floored$F(a)); }
 fn ceil$F(a: Real$F) -> Real$F { return -floor$F(-a); }
 fn abs$F(a: Real$F) -> Real$F { return size_of$F(a); }
 
+// Mesa 22's own is wrong for large float64.
+fn round$F(a: Real$F) -> Real$F {
+  let size = abs$F(a);
+  let below = floor$F(size);
+  let rest = minus$F(size, below);
+  let halved = times$F(below, widened$F(0.5));
+  let odd = !same$F(halved, floor$F(halved));
+  let up = less$F(widened$F(0.5), rest) | (equal$F(rest, widened$F(0.5)) & odd);
+  let whole = plus$F(below, truth$F(up));
+  return select(whole, -whole, bitcast<i32>(head$F(a)) < 0);
+}
+
 #if Single
 // An adapter's own quotient and root need not be correctly rounded.
 fn wide$F(a: f32) -> Real_d { return keep_d(widened_d(a)); }
@@ -38,15 +50,6 @@ fn from_words$F(bits: vec2u) -> vec2f {
 }
 fn to_words$F(a: vec2f) -> vec2u { return to_memory$F(a); }
 
-fn round$F(a: vec2f) -> vec2f {
-  let below = floor$F(a);
-  let rest = sub$F(a, below);
-  let halved = mul$F(below, widened$F(0.5));
-  let odd = !same$F(halved, floor$F(halved));
-  let up = above$F(rest, widened$F(0.5)) | (same$F(rest, widened$F(0.5)) & odd);
-  return select(below, add$F(below, one$F()), up & is_finite$F(a));
-}
-
 // In parts that float32 holds exactly.
 fn from_i$F(a: i32) -> vec2f { return add$F(widened$F(f32(a & -4096)), widened$F(f32(a & 4095))); }
 #if Int64
@@ -56,12 +59,11 @@ fn from_u$F(a: u64) -> vec2f {
   return add$F(add$F(high, middle), vec2f(f32(u32(a) & 0x3fffffu), 0.0));
 }
 fn from_l$F(a: i64) -> vec2f {
-  let size = from_u$F(bitcast<u64>(select(a, -a, a < 0li)));
+  let size = from_u$F(magnitude_l(a));
   return select(size, -size, a < 0li);
 }
 #end
 #else
-fn round$F(a: Real$F) -> Real$F { return keep$F(round(a)); }
 fn from_i$F(a: i32) -> Real$F { return keep$F(Real$F(a)); }
 #if Int64
 fn from_l$F(a: i64) -> Real$F { return keep$F(Real$F(a)); }

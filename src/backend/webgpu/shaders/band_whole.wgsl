@@ -25,8 +25,11 @@ fn capped_difference$F(a: Whole$F, b: Whole$F) -> Whole$F {
   return select(a - b, limit$F(a < 0), ((a ^ b) & (a ^ (a - b))) < 0);
 }
 
-// Drivers disagree on the division of negative numbers.
-fn magnitude$F(a: Whole$F) -> u$Bits { return bitcast<u$Bits>(select(a, -a, a < 0)); }
+// Drivers disagree on the division of negative numbers, and Mesa 22 has a wrong abs of int64.
+fn magnitude$F(a: Whole$F) -> u$Bits {
+  let sign = bitcast<u$Bits>(a >> ($Bits - 1)) ^ u$Bits(p.zero);
+  return (bitcast<u$Bits>(a) ^ sign) - sign;
+}
 
 fn capped_product$F(a: Whole$F, b: Whole$F) -> Whole$F {
   let room = bitcast<u$Bits>(highest$F()) / max(magnitude$F(a), u$Bits(1));
