@@ -15,6 +15,7 @@ from pathlib import Path
 
 from timings import (
     band_math,
+    blas,
     calibration,
     choices,
     fits,
@@ -47,6 +48,8 @@ def sections(whole_search: bool, choice: steps.Choice) -> dict[str, Callable[[Re
         "gpu-selectors-large": partial(wavelengths.on_gpu_at_scale, names=choice.names),
         "gpu-bandmath": band_math.on_gpu,
         "gpu-chunks": band_math.in_chunks,
+        "gpu-blas": partial(blas.on_cuda, names=choice.names),
+        "webgpu-blas": blas.on_webgpu,
         "choices": choices.engine_choices,
         "decision": choices.decision_cost,
         "one-spectrum": production.one_spectrum,
@@ -83,7 +86,9 @@ def main() -> int:
         action="store_true",
         help="time all of scikit-learn's nested search, not one preprocessing for each core",
     )
-    parser.add_argument("--methods", nargs="+", metavar="NAME", help="of steps, models, selectors")
+    parser.add_argument(
+        "--methods", nargs="+", metavar="NAME", help="of steps, models, selectors, BLAS"
+    )
     parser.add_argument("--rows", nargs="+", type=int, default=steps.ROWS, help="for the steps")
     options = parser.parse_args()
 

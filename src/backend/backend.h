@@ -16,7 +16,7 @@ struct KernelFunction;
 class PointSet;
 struct Outline;
 
-/// Thrown by a GPU, before it has written anything, for work that it has no kernel for. The CPU
+/// Thrown by a GPU, before it has changed any operand, for work that it has no kernel for. The CPU
 /// then does that work. The message names what is lacking.
 class Lacking : public DeviceError {
  public:

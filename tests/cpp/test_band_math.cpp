@@ -24,15 +24,14 @@ DeviceArray random_bits(ElementType type, Index count, Index seed) {
   return {type, {count}, Device::kCpu, {bytes, bytes->data()}};
 }
 
-/// WebGPU may take a subnormal float32 as zero, and pairs have float32's range.
+/// WebGPU leaves subnormal float32 to the CPU, and pairs have float32's range.
 DeviceArray within_reach(Device device, DeviceArray array) {
   if (device != Device::kWebGpu || !is_real(array.type)) return array;
   with_real(array.type, [&]<class T>(T) {
     for (T& value : std::span(static_cast<T*>(array.data.get()), array.size())) {
       int power = 0;
       const T fraction = std::frexp(value, &power);
-      if (sizeof(T) == 4 && std::fpclassify(value) == FP_SUBNORMAL) value = 0;
-      if (has_pairs(device) && std::isfinite(value))
+      if ((sizeof(T) == 4 || has_pairs(device)) && std::isfinite(value))
         value = std::ldexp(static_cast<float>(fraction), power % 7);
     }
   });
@@ -48,11 +47,8 @@ void expect_alike(const DeviceArray& found, const DeviceArray& expected, bool ex
       const T b = static_cast<const T*>(expected.data.get())[i];
       if (a == b || (std::isnan(a) && std::isnan(b))) continue;
       const double size = std::abs(static_cast<double>(b));
-      const bool narrow =
-          std::is_same_v<T, float> || (std::is_same_v<T, double> && has_pairs(device));
-      if (device == Device::kWebGpu && narrow &&
-          ((size < 1e-37 && a == 0) || (size > 3e38 && std::isinf(a))))
-        continue;
+      const bool beyond = (size < 1e-37 && a == 0) || (size > 3e38 && std::isinf(a));
+      if (beyond && std::is_same_v<T, double> && has_pairs(device)) continue;
       const double share = sizeof(T) == 4 ? 1e-6 : 1e-12;
       ASSERT_FALSE(exact && !(std::is_floating_point_v<T> && has_pairs(device)))
           << "element " << i << ": " << +a << " for " << +b;
@@ -65,10 +61,11 @@ TEST_P(BandMath, EveryTypeAtAwkwardLengths) {
   const char* exact =
       "a + b, a - b, a * b + a, a / b, int64(a) % 7, -a, abs(b), sqrt(a), round(a), a < b, "
       "int16(a), "
-      "uint32(b), where(a > 0, b, 1), max(a, b) == a, float32(a), min(a), max(b), sum(int64(a)), 3";
+      "uint32(b), where(a > 0, b, 1), max(a, b) == a, min(a), max(b), sum(int64(a)), 3";
   const char* rounded = "log(a), log10(b), log2(a), exp(a), sum(isfinite(a) / 3)";
   // WebGPU leaves a whole expression to the CPU if it has one of these.
   const char* rare = "a % 7";
+  const char* narrowing = "float32(a)";
   const char* rare_rounded = "tanh(b)";
   for (int code = 0; code <= static_cast<int>(ElementType::kFloat64); ++code) {
     for (const Index count : {1, 63, 513, 4099}) {
@@ -76,18 +73,18 @@ TEST_P(BandMath, EveryTypeAtAwkwardLengths) {
       const std::vector<BandOperand> operands{
           {"a", within_reach(context.device, random_bits(type, count, 1))},
           {"b", within_reach(context.device, random_bits(type, count, 2))}};
-      for (const char* expression : {exact, rounded, rare, rare_rounded}) {
+      for (const char* expression : {exact, rounded, rare, narrowing, rare_rounded}) {
         Recorder recorder;
         Context traced = context;
         traced.observer = &recorder;
         const auto found = band_math(traced, expression, operands);
-        EXPECT_TRUE(expression == rare || expression == rare_rounded ||
+        EXPECT_TRUE((expression != exact && expression != rounded) ||
                     recorder.calls.at(0).reason == "asked for");
         const auto expected = band_math(kPlain, expression, operands);
         for (std::size_t i = 0; i < expected.size(); ++i) {
           SCOPED_TRACE(std::string(element_name(type)) + " output " + std::to_string(i));
           expect_alike(found.at(i).values, expected[i].values,
-                       expression == exact || expression == rare, context.device);
+                       expression != rounded && expression != rare_rounded, context.device);
         }
       }
     }

@@ -19,6 +19,10 @@ using blas::Array;
 class Blas : public OnBackend {
  protected:
   bool on_gpu() const { return is_gpu(context.device); }
+  bool holds_9_gb() const {
+    return on_gpu() && std::min(usable_gpu_bytes(home()) / 2,
+                                required_gpu(home()).largest_array_bytes()) > Index{9} << 30;
+  }
   Device home() const { return on_gpu() ? context.device : Device::kCpu; }
 
   /// `sizes` gives m, n and k for a size at an edge.
@@ -149,13 +153,13 @@ TEST_P(Blas, AnInfinityReachesOnlyTheRowsThatUseIt) {
 
 // On the host, only the pages that are touched take any memory.
 TEST_P(Blas, OffsetsPass2To31) {
-  if (on_gpu() && open_gpu(home()).memory_bytes < Index{12} << 30) GTEST_SKIP() << "it needs 9 GB";
+  const Device place = holds_9_gb() ? home() : Device::kCpu;
   constexpr Index kOrder = 70;
   constexpr Index kPitch = Index{1} << 25;
   constexpr Index kCount = kOrder * kPitch;
   DeviceArray memory;
-  if (on_gpu()) {
-    memory = allocate_array(context, home(), ElementType::kFloat32, {kCount});
+  if (is_gpu(place)) {
+    memory = allocate_array(context, place, ElementType::kFloat32, {kCount});
   } else {
     void* pages = mmap(nullptr, 4 * kCount, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -178,7 +182,7 @@ TEST_P(Blas, OffsetsPass2To31) {
             static_cast<float>(random.uniform() / 16 + (i % (kOrder + 1) == 0)));
       near.at(array) = Array::matrix(values.at(array).data(), kOrder, cols);
       far.at(array) = Array::matrix(base + Index{128} * array, kOrder, cols,
-                                    blas::Layout::kRowMajor, kPitch, home());
+                                    blas::Layout::kRowMajor, kPitch, place);
       blas::copy(context, near.at(array), far.at(array));
     }
     const auto run = [&](const Context& where, const std::array<Array, 3>& own) {
@@ -197,8 +201,7 @@ TEST_P(Blas, OffsetsPass2To31) {
 }
 
 TEST_P(Blas, AVectorOnAGpuHasMoreThan2To31Entries) {
-  if (!on_gpu() || open_gpu(home()).memory_bytes < Index{12} << 30)
-    GTEST_SKIP() << "it needs 9 GB on a GPU";
+  if (!holds_9_gb()) GTEST_SKIP() << "it needs 9 GB on a GPU";
   constexpr Index kCount = (Index{1} << 31) + 1000;
   const DeviceArray memory = allocate_array(context, home(), ElementType::kFloat32, {kCount});
   const Array x = Array::of(memory);

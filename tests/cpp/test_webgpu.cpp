@@ -136,6 +136,23 @@ TEST_P(WebGpu, WhatItLacksRunsOnTheCpuAndTheTraceSaysSo) {
   EXPECT_TRUE(recorder.warnings.empty());
 }
 
+TEST_P(WebGpu, SubnormalFloat32GoesToTheCpu) {
+  const std::vector<float> values{1, 1e-20F, 3e-38F, 1e-41F};
+  for (const auto& [expression, count] : {std::pair{"a * a", 2},
+                                          {"a / 4", 3},
+                                          {"a - 2.5e-38", 3},
+                                          {"exp(a - 95)", 1},
+                                          {"log(a)", 4},
+                                          {"float32(float64(a) / 4)", 3}}) {
+    if (has_pairs(context.device) && expression[0] == 'f') continue;
+    band_math(traced(), expression,
+              std::vector<BandOperand>{
+                  {"a", DeviceArray::borrow(values.data(), ElementType::kFloat32, {count})}});
+    EXPECT_EQ(recorder.calls.back().reason, "device 'webgpu' lacks subnormal float32")
+        << expression;
+  }
+}
+
 TEST_P(WebGpu, AFailedAllocationIsAnErrorAndLeavesItUsable) {
   const Matrix a = random_matrix(400, 400, 1);
   {

@@ -100,7 +100,8 @@ def _copy_bandwidth(gpu: str) -> float:
     for row in range(1, 64):
         ot.blas.copy(source[:part], out=source.reshape(64, -1)[row], device=gpu)
     prepared = request("copy", {"x": source}, [target], {})
-    return 16 * source.shape[0] / _race([(prepared, gpu, core.BlasKernel.driver)])[0]
+    arms = [(prepared, gpu, kernel) for kernel in (core.BlasKernel.driver, core.BlasKernel.own)]
+    return 16 * source.shape[0] / min(_race(arms))
 
 
 class Bench:
@@ -113,7 +114,7 @@ class Bench:
         self.gpus = [gpu, *["cuda"] * (gpu != "cuda" and self._has_cublas)]
 
     def copy_bandwidth(self) -> float:
-        """Bytes read and written each second by the fastest driver's copy, beyond the cache."""
+        """Bytes read and written each second by the fastest copy, beyond the cache."""
         return max(map(_copy_bandwidth, self.gpus))
 
     @cached_property

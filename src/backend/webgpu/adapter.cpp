@@ -19,7 +19,8 @@ void note_loss(const Handle* /*device*/, Word /*kind*/, Text /*message*/, void* 
 void note_error(const Handle* /*device*/, Word kind, Text message, void* /*a*/, void* /*b*/) {
   if (!first_error.empty()) return;
   first_error = message.view();
-  ran_out = kind == kOutOfMemoryError;
+  // It counts a buffer that the driver refuses as an error of validation.
+  ran_out = kind == kOutOfMemoryError || first_error.find("Not enough memory") != std::string::npos;
 }
 
 Adapter find_adapter() {
@@ -114,8 +115,10 @@ Precision Gpu::precision_of(ElementType type) const {
   return *wide;
 }
 
+// NVIDIA's driver claims more, but allocates no more than this at once.
 Index largest_buffer_bytes() {
-  return lowered(gpu().limits.buffer_bytes, "OVERTONE_WEBGPU_BUFFER_KB", 4, 1024);
+  return lowered(std::min(gpu().limits.buffer_bytes, Size{4094} << 20), "OVERTONE_WEBGPU_BUFFER_KB",
+                 4, 1024);
 }
 
 // Shaders count in int32.

@@ -12,6 +12,10 @@ constexpr Index kLargestArena = Index{32} << 20;
 
 using FourWords = std::array<Word, 4>;
 
+bool is_narrow(const BandInstruction& step) {
+  return step.type == ElementType::kFloat32 || step.other == ElementType::kFloat32;
+}
+
 BandTotal decoded(const BandInstruction& step, const FourWords& words) {
   BandTotal total = empty_total(step.op);
   const std::uint64_t bits = words[0] | std::uint64_t{words[1]} << 32;
@@ -37,7 +41,7 @@ class BandPass {
         outputs_(places_of(call.outputs)),
         code_(band_shader(call.program, inputs_, outputs_)) {
     const Index room =
-        most_bound_bytes() - 16 * (std::ssize(call.program.constants) + 2 * total_count());
+        most_bound_bytes() - 16 * (2 + std::ssize(call.program.constants) + 2 * total_count());
     const Index each = arena_bytes_ + ceil_div(total_count(), 256);
     const Index most = std::min(
         {room / 8,
@@ -46,13 +50,13 @@ class BandPass {
     if (most < kBindingAlignment) throw Lacking("room for so many arrays");
     chunk_ = std::min(most / kBindingAlignment * kBindingAlignment,
                       round_up(std::max<Index>(call.count, 1), kBindingAlignment));
-    totals_start_ = std::ssize(call.program.constants);
+    totals_start_ = 1 + std::ssize(call.program.constants);
     arrays_start_ = totals_start_ + groups_of(chunk_) * total_count();
     arena_ = Scratch(ElementType::kUint8, 16 * (arrays_start_ + 1) + arena_bytes_ * chunk_);
   }
 
   std::vector<BandTotal> run() {
-    std::vector<std::array<Size, 2>> constants;
+    std::vector<std::array<Size, 2>> constants(1);
     for (const Size bits : call_.program.constants) constants.push_back({bits, 0});
     commands_.upload(constants.data(), arena_.data, 16 * std::ssize(constants));
     std::vector<BandTotal> totals = call_.empty_totals();
@@ -66,6 +70,10 @@ class BandPass {
         parts.push_back(decoded(call_.program.totals[i % total_count()], words[i]));
       call_.merge(parts, totals);
     }
+    Word faint = 0;
+    if (std::ranges::any_of(call_.program.steps, is_narrow))
+      commands_.download(arena_.data, &faint, sizeof faint);
+    if (faint != 0) throw Lacking("subnormal float32");
     return totals;
   }
 

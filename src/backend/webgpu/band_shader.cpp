@@ -44,7 +44,7 @@ const char* function_of(const BandInstruction& step) {
                               "remainder",
                               "",
                               "",
-                              "exp",
+                              "power_of_e",
                               "log",
                               "log2",
                               "log10"};
@@ -66,7 +66,7 @@ std::string conversion(const std::string& words, ElementType from, ElementType t
                                  ? text("wide_s(from_words_s(", words, "))")
                                  : text("from_words_d(", words, ")");
     return to == ElementType::kFloat64   ? wide
-           : to == ElementType::kFloat32 ? text("keep32(narrowed_d(", wide, "))")
+           : to == ElementType::kFloat32 ? text("narrow_s(", wide, ")")
                                          : text("from_real", suffix, "(", wide, ")");
   }
   const Index bits = 8 * element_bytes(from);
@@ -144,7 +144,7 @@ class ShaderWriter {
     if (place < 0) {
       std::string name = text("constant", ~place);
       if (before_.find(name + " ") == std::string::npos)
-        before_ += text("let ", name, " = arena_data[", ~place, "].xy;\n");
+        before_ += text("let ", name, " = arena_data[", 1 + ~place, "].xy;\n");
       return name;
     }
     const Value& value = slots_[place];

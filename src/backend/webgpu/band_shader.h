@@ -14,8 +14,9 @@ struct BandPlace {
   Index offset = 0;
 };
 
-/// The code for a program, whatever its constants. They start `arena`, at 16 bytes each. The totals
-/// follow at p.totals, and the arrays at p.arrays. Throws Lacking.
+/// The code for a program, whatever its constants. `arena` starts with 16 bytes that it sets if
+/// it meets a subnormal float32, and 16 for each constant. The totals follow at p.totals, and the
+/// arrays at p.arrays. Throws Lacking.
 std::string band_shader(const BandProgram& program, std::span<const BandPlace> inputs,
                         std::span<const BandPlace> outputs);
 

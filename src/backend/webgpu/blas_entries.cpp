@@ -70,6 +70,7 @@ double sum_of(Commands& commands, const BlasCall& call, double scale) {
   const Scratch parts(call.type(), groups);
   Kernel kernel("sums", call.type());
   kernel.option("Team", 256)
+      .option("Eighth", 32)
       .number("count", call.a.rows)
       .number("groups", groups)
       .array("a", call.a)

@@ -40,7 +40,7 @@ void multiply_strips(Commands& commands, const BlasCall& call, const Array& x, b
   const Index tiles = ceil_div(a.rows, along ? 32 : 256);
   const Index wanted =
       std::clamp<Index>(a.cols * tiles / kFillingGroups, along ? 512 : 32, along ? 4096 : 256);
-  const Index width = round_up(std::max(wanted, a.cols / (16 * kLongestSum)), along ? 64 : 8);
+  const Index width = round_up(wanted, along ? 64 : 8);
   const Scratch parts(a.type, ceil_div(a.cols, width), a.rows);
   commands.run(Kernel("strips", a.type)
                    .option("AlongRows", flag(along))
@@ -65,6 +65,7 @@ Kernel tile_kernel(const BlasCall& call, Index down, Index slice_depth) {
   const bool brief = adapter().software || gpu().precision_of(call.type()) == Precision::kPaired;
   Kernel kernel("tiles", call.type());
   kernel.option("Unrolled", brief ? 1 : 8)
+      .option("Symmetric", flag(symmetric))
       .number("rows", call.a.rows)
       .number("cols", call.c.cols)
       .number("depth", call.a.cols)

@@ -85,6 +85,7 @@ class Lockstep {
   Kernel on_fits(const char* file, int team) const {
     Kernel kernel(file, kReal, team);
     kernel.option("Team", team)
+        .option("Eighth", team / 8)
         .number("fits", fit_list_)
         .number("columns", columns_)
         .number("status", shape_.layout.overlaps);

@@ -17,7 +17,11 @@ void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs job
     return;
   }
   if (form == Form::kData) resident_->slabs(commands);
-  for (std::span fits(results.list().fits()); !fits.empty();) {
+  // With all of a job's fits in one round, its columns travel once.
+  std::vector<FitRef> ordered = results.list().fits();
+  const Index together = std::max<Index>(most_fits(shape) / problem_.plan.size(), kTileSide);
+  std::ranges::stable_sort(ordered, {}, [&](FitRef fit) { return fit.job / together; });
+  for (std::span<const FitRef> fits(ordered); !fits.empty();) {
     try {
       fits = fits.subspan(run_some(commands, shape, jobs, fits, results));
     } catch (const OutOfMemory&) {
@@ -28,12 +32,17 @@ void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs job
   results.pool();
 }
 
+Index Workspace::most_fits(const FitShape& shape) const {
+  const auto brief = static_cast<Index>(kLongestLaunch / real(problem_.x.cols * shape.products));
+  const Index wanted = std::max<Index>(std::min(budget_ / (8 * shape.values()), brief), 1);
+  const Index most = std::min(wanted, most_bound_bytes() / (8 * shape.widest()));
+  return most - (most > problem_.plan.size() ? most % problem_.plan.size() : 0);
+}
+
 Index Workspace::run_some(Commands& commands, const FitShape& shape, Jobs jobs,
                           std::span<const FitRef> fits, FitResults& results) {
   const Index bound = most_bound_bytes();
-  const auto brief = static_cast<Index>(kLongestLaunch / real(problem_.x.cols * shape.products));
-  const Index wanted = std::max<Index>(std::min(budget_ / (8 * shape.values()), brief), 1);
-  const Index most = std::min({wanted, bound / (8 * shape.widest()), std::ssize(fits)});
+  const Index most = std::min(most_fits(shape), std::ssize(fits));
   FitTables tables(*resident_, shape.form, results.tests(), std::ssize(jobs));
   Index count = 0;
   // No fit adds much more to the tables than the first, which brings a job and a split.

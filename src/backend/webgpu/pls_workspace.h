@@ -10,6 +10,7 @@ class Workspace final : public PlsWorkspace {
   void run(const Context& context, Form form, Outputs outputs, Jobs jobs) override;
 
  private:
+  Index most_fits(const FitShape& shape) const;
   /// Runs as many of the first fits as there is room for, and returns their number.
   Index run_some(Commands& commands, const FitShape& shape, Jobs jobs, std::span<const FitRef> fits,
                  FitResults& results);
@@ -17,7 +18,7 @@ class Workspace final : public PlsWorkspace {
   const PlsProblem& problem_;
   std::optional<ResidentProblem> resident_;
   /// In bytes, for the fits that advance together.
-  Index budget_ = std::min(Index{512} << 20, allowed_memory() / 4);
+  Index budget_ = std::min(Index{adapter().discrete ? 768 : 256} << 20, allowed_memory() / 4);
 };
 
 }  // namespace overtone::webgpu

@@ -1,8 +1,25 @@
 // The steps of band math for one type of real. They mean what backend/band_arithmetic.h says.
 
+#if Single
+// An adapter may take a subnormal float32 as zero. A pass that may have met one is done again on
+// the CPU.
+var<private> faint: bool;
+fn tiny$F(a: f32) -> bool { return size32(a) - 1u < 0x0c800000u; }
+fn noted$F(a: f32, nonzero: bool) -> f32 {
+  faint |= nonzero & (size32(a) <= 0x800000u);
+  return keep32(a);
+}
+fn plus$F(a: f32, b: f32) -> f32 { return noted$F(a + keep32(b), tiny$F(a) | tiny$F(b)); }
+fn times$F(a: f32, b: f32) -> f32 { return noted$F(a * b, min(size32(a), size32(b)) != 0u); }
+fn narrow$F(a: Real_d) -> f32 { return noted$F(narrowed_d(a), is_true_d(a) & (power_of_d(a) > -152)); }
+fn power_of_e$F(a: f32) -> f32 { return noted$F(exp$F(a), a > -104.0); }
+#else
 fn plus$F(a: Real$F, b: Real$F) -> Real$F { return keep$F(add$F(a, keep$F(b))); }
-fn minus$F(a: Real$F, b: Real$F) -> Real$F { return keep$F(sub$F(a, keep$F(b))); }
 fn times$F(a: Real$F, b: Real$F) -> Real$F { return keep$F(mul$F(a, b)); }
+fn power_of_e$F(a: Real$F) -> Real$F { return exp$F(a); }
+#end
+
+fn minus$F(a: Real$F, b: Real$F) -> Real$F { return plus$F(a, -b); }
 fn ordered$F(a: Real$F, b: Real$F) -> bool { return !(is_nan$F(a) | is_nan$F(b)); }
 fn less$F(a: Real$F, b: Real$F) -> bool { return ordered$F(a, b) & above$F(b, a); }
 fn equal$F(a: Real$F, b: Real$F) -> bool { return ordered$F(a, b) & same$F(a, b); }
@@ -29,9 +46,14 @@ fn round$F(a: Real$F) -> Real$F {
 #if Single
 // An adapter's own quotient and root need not be correctly rounded.
 fn wide$F(a: f32) -> Real_d { return keep_d(widened_d(a)); }
-fn over$F(a: f32, b: f32) -> f32 { return keep32(narrowed_d(over_d(wide$F(a), wide$F(b)))); }
+fn over$F(a: f32, b: f32) -> f32 {
+  return noted$F(narrowed_d(over_d(wide$F(a), wide$F(b))), (size32(a) != 0u) & finite32(b));
+}
 fn sqrt$F(a: f32) -> f32 { return keep32(narrowed_d(sqrt_d(wide$F(a)))); }
-fn from_words$F(bits: vec2u) -> f32 { return bitcast<f32>(bits.x); }
+fn from_words$F(bits: vec2u) -> f32 {
+  faint |= (bits.x & 0x7fffffffu) - 1u < 0x7fffffu;
+  return bitcast<f32>(bits.x);
+}
 fn to_words$F(a: f32) -> vec2u { return vec2u(bitcast<u32>(a), 0u); }
 #else
 fn over$F(a: Real$F, b: Real$F) -> Real$F { return keep$F(div$F(a, keep$F(b))); }

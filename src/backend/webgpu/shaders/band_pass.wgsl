@@ -37,7 +37,9 @@ fn work(group: i32, lane: i32) {
     $Loads
     for (var k = 0u; k < 4u; k++) {
       let exists = 4u * four + k < u32(p.count);
+      faint = false;
       $Steps
+      if faint & exists { arena_data[0].x = 1u; }
     }
     $Stores
   }

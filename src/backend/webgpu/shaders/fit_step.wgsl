@@ -12,8 +12,11 @@ var<private> view_width: i32;
 var<private> done: i32;
 var<private> cross_reference: Real;
 
-fn job(field: i32) -> i32 { return whole_data[whole_data[p.fits + 2 * fit] + field]; }
-fn split(field: i32) -> i32 { return whole_data[whole_data[p.fits + 2 * fit + 1] + field]; }
+var<private> of_job: array<i32, 12>;
+var<private> of_split: array<i32, 8>;
+
+fn job(field: i32) -> i32 { return of_job[field]; }
+fn split(field: i32) -> i32 { return of_split[field]; }
 fn column(j: i32) -> i32 { return whole_data[job(kColumns) + j]; }
 fn figure(row: i32, j: i32) -> Real { return given(split(kColumnFigures) + row * p.columns + column(j)); }
 // Its mean, or its scale.
@@ -77,6 +80,12 @@ fn refresh_cross() -> bool {
 fn work(group: i32, lane: i32) {
   fit = group;
   me = lane;
+#each k 12
+  of_job[$k] = whole_data[whole_data[p.fits + 2 * fit] + $k];
+#end
+#each k 8
+  of_split[$k] = whole_data[whole_data[p.fits + 2 * fit + 1] + $k];
+#end
   width = job(kWidth);
   view_width = job(kViewWidth);
   let begins = p.begins != 0;

@@ -16,6 +16,8 @@ fn counts(i: i32, j: i32, right: i32) -> bool {
 
 #if AlongRows
 var<workgroup> of_lane: array<Real, 1056>;
+#else
+var<workgroup> of_strip: array<Real, 256>;
 #end
 
 fn work(group: i32, lane: i32) {
@@ -71,12 +73,14 @@ fn work(group: i32, lane: i32) {
   }
 #else
   let i = top + lane;
+  of_strip[lane] = b(min(left + lane, p.depth - 1), 0);
+  workgroupBarrier();
   if i >= p.rows { return; }
   var sum = zero();
   for (var j = left; j < right; j += 8) {
 #each k 8
     let a$k = a(i, min(j + $k, right - 1));
-    let x$k = b(min(j + $k, right - 1), 0);
+    let x$k = of_strip[min(j + $k - left, 255)];
 #end
 #each k 8
     sum = select(sum, madd(a$k, x$k, sum), counts(i, j + $k, right));

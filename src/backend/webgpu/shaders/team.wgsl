@@ -12,12 +12,16 @@ fn gathered(lane: i32, own: Real, largest: bool) -> Real {
   workgroupBarrier();
   if lane < 8 {
     var part = own;
-    for (var other = lane + 8; other < $Team; other += 8) { part = either(part, of_lane[other], largest); }
+#each k $Eighth
+    if $k > 0 { part = either(part, of_lane[lane + 8 * $k], largest); }
+#end
     of_eighth[lane] = part;
   }
   workgroupBarrier();
   var whole = of_eighth[0];
-  for (var other = 1; other < 8; other++) { whole = either(whole, of_eighth[other], largest); }
+#each k 7
+  whole = either(whole, of_eighth[1 + $k], largest);
+#end
   return whole;
 }
 

@@ -10,6 +10,14 @@ fn fetched(entry: i32, along_depth: i32) -> vec2i {
   return select(vec2i(entry % 64, entry / 64), vec2i(entry / 8, entry % 8), along_depth != 0);
 }
 
+fn store(slice: i32, i: i32, bottom: i32, j: i32, sum: Real) {
+  if (i < bottom) & (j < p.cols) & lies_in(p.part, i, j) {
+    var value = mul(alpha(), sum);
+    if p.keeps != 0 { value = madd(beta(), c(i, j), value); }
+    set_c(slice * p.rows + i, j, value);
+  }
+}
+
 fn work(group: i32, lane: i32) {
   let left = group % p.across * 64;
   let tile = group / p.across % p.down;
@@ -33,21 +41,30 @@ fn work(group: i32, lane: i32) {
 #end
 #end
 
-  for (var first = slice * p.slice_depth; first < end; first += 8) {
 #each k 2
-    let in_a$k = fetched(lane + 256 * $k, p.a_along_depth);
-    let in_b$k = fetched(lane + 256 * $k, p.b_along_depth);
-    var at$k = vec2i(min(top + in_a$k.x, bottom - 1), min(first + in_a$k.y, end - 1));
-    at$k = select(at$k.yx, at$k, lies_in(p.stored, at$k.x, at$k.y));
-    let a$k = a(at$k.x, at$k.y);
-    let b$k = b(min(first + in_b$k.y, end - 1), first_column + min(left + in_b$k.x, p.cols - 1));
+  let in_a$k = fetched(lane + 256 * $k, p.a_along_depth);
+  let in_b$k = fetched(lane + 256 * $k, p.b_along_depth);
+  let row$k = min(top + in_a$k.x, bottom - 1);
+  let column$k = first_column + min(left + in_b$k.x, p.cols - 1);
+  var a$k = zero();
+  var b$k = zero();
 #end
+
+  // Each turn asks for the next slab before it multiplies its own. The first has none of its own.
+  for (var first = slice * p.slice_depth - 8; first < end; first += 8) {
     workgroupBarrier();
 #each k 2
     of_a[in_a$k.y * 66 + in_a$k.x] = select(zero(), a$k, first + in_a$k.y < end);
     of_b[in_b$k.y * 66 + in_b$k.x] = select(zero(), b$k, first + in_b$k.y < end);
+    var at$k = vec2i(row$k, clamp(first + 8 + in_a$k.y, 0, max(end - 1, 0)));
+#if Symmetric
+    at$k = select(at$k.yx, at$k, lies_in(p.stored, at$k.x, at$k.y));
+#end
+    a$k = a(at$k.x, at$k.y);
+    b$k = b(clamp(first + 8 + in_b$k.y, 0, max(end - 1, 0)), column$k);
 #end
     workgroupBarrier();
+    if first < slice * p.slice_depth { continue; }
     for (var round = 0; round < 8; round += $Unrolled) {
 #each k $Unrolled
       {
@@ -65,14 +82,9 @@ fn work(group: i32, lane: i32) {
     }
   }
 
-  let sums = array<Real, 16>(sum00, sum01, sum02, sum03, sum10, sum11, sum12, sum13, sum20, sum21, sum22, sum23, sum30, sum31, sum32, sum33);
-  for (var k = 0; k < 16; k++) {
-    let i = top + y + 16 * (k / 4);
-    let j = left + x + 16 * (k % 4);
-    if (i < bottom) & (j < p.cols) & lies_in(p.part, i, j) {
-      var value = mul(alpha(), sums[k]);
-      if p.keeps != 0 { value = madd(beta(), c(i, j), value); }
-      set_c(slice * p.rows + i, j, value);
-    }
-  }
+#each r 4
+#each s 4
+  store(slice, top + y + 16 * $r, bottom, left + x + 16 * $s, sum$r$s);
+#end
+#end
 }
