@@ -18,7 +18,7 @@ from .report import Figure, Report, duration, factor
 
 Shape = tuple[int, int]
 # The counts of operations were tuned on other shapes than these.
-SHAPES = ((90, 640), (280, 150), (620, 950), (1450, 330), (5200, 560), (21000, 420))
+SHAPES = ((100, 780), (240, 210), (560, 820), (1900, 290), (4600, 610), (18000, 460))
 
 
 def _works(rows: int, channels: int) -> Iterator[tuple[str, Callable[[str], Any]]]:

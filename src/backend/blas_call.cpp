@@ -13,7 +13,11 @@ bool prefers_vendor(const BlasCall& call) {
   if (level_of(call.routine) == 3) return true;
   if (std::max(call.a.rows, call.a.cols) <= kSmallMatrix) return false;
   if (call.routine == BlasRoutine::kSymv)
-    return call.type() == ElementType::kFloat32 || call.a.rows < 2048;
+    return call.type() == ElementType::kFloat32 || call.a.rows < 10000;
+  if (call.routine == BlasRoutine::kSyr || call.routine == BlasRoutine::kSyr2) {
+    const Index stride = std::max(std::abs(call.a.row_stride), std::abs(call.b.row_stride));
+    return call.type() == ElementType::kFloat64 && stride > 8 && call.a.rows <= 2048;
+  }
   return call.routine == BlasRoutine::kGemv;
 }
 

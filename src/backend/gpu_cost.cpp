@@ -55,7 +55,9 @@ FormCost PlsCosts::gpu_cost(Form form, double k) const {
   const bool partition = problem_.plan.is_partition();
   const double rows = partition ? n : train_rows_;
 
-  const double listing = kMicrosecond * (250 + 0.02 * rows + (partition ? 0 : 1e-3 * splits * n));
+  const double listing =
+      kMicrosecond *
+      (250 + 0.02 * rows + (partition ? 0 : std::min(12 * splits, 600.0) + 1e-3 * splits * n));
   const double setup = listing + kPerRead * (2 * n + (1 + real(problem_.y.cols)) * rows) * p;
   if (form == Form::kDual) {
     // A block has a warp for each 16 rows, and a warp fits one split at a time.

@@ -16,7 +16,7 @@ namespace {
 /// Of setting up a call on the CPU.
 constexpr double kCallOperations = 1e6;
 /// Of waking the other threads, and filling their caches.
-constexpr double kWakingOperations = 5e6;
+constexpr double kWakingOperations = 4e6;
 /// Threads gain little on a single fit that is shorter than this.
 constexpr double kLongestUnshared = 3e7;
 
@@ -67,7 +67,7 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const double one_fit = std::min(cpu.variant / real(problem_.plan.size()), kLongestUnshared);
   return {
       .kernel = "pls_batch",
-      .cpu_operations = slowdown * in_all(cpu_is_ready, 1.5 * cpu.setup, 0.85 * cpu.variant),
+      .cpu_operations = slowdown * in_all(cpu_is_ready, cpu.setup, 0.85 * cpu.variant),
       .gpu_operations = arithmetic,
       .gpu_traffic =
           (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,

@@ -1,7 +1,7 @@
 #include "offload/plugins.h"
 
 #include <dlfcn.h>
-#include <unistd.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
@@ -17,6 +17,9 @@ PluginReport with_absence(PluginReport report) {
   if (report.backend == nullptr) report.absence = "no GPU: " + report.description;
   return report;
 }
+
+/// It grows in a child.
+std::atomic<int> forks{0};
 
 class Plugin {
  public:
@@ -38,11 +41,12 @@ class Plugin {
       // Another library may have started the driver already, as it will not have in every process.
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
       report_.start_seconds = std::max(taken.count(), 0.2);
-      process_ = getpid();
+      pthread_atfork(nullptr, nullptr, [] { ++forks; });
+      forks_before_ = forks.load();
     });
-    return report_.backend == nullptr || process_ == getpid() ? report_ : forked_;
+    return report_.backend == nullptr || forks_before_ == forks ? report_ : forked_;
   }
-  bool opened() const { return process_ != 0; }
+  bool opened() const { return forks_before_ >= 0; }
 
   void* entry(const char* name) const {
     Dl_info library;
@@ -61,7 +65,7 @@ class Plugin {
   PluginReport forked_;
   std::once_flag once_;
   PluginReport report_;
-  std::atomic<pid_t> process_{0};
+  std::atomic<int> forks_before_{-1};
 };
 
 Plugin& plugin_of(Device gpu) {

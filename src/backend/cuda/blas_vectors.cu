@@ -198,17 +198,18 @@ __global__ void __launch_bounds__(kThreads)
        first += Index{gridDim.x} * kThreads * kCount) {
     T xs[kCount] = {};
     T ys[kCount] = {};
+    const T *own_x = &x[first], *own_y = &y[first];
+    const auto fetch = [&](int present) {
 #pragma unroll
-    for (int k = 0; k < kCount; ++k) {
-      const Index i = min(first + k * kThreads, count - 1);
-      xs[k] = __ldg(&x[i]);
-      if (Total::kReadsY) ys[k] = __ldg(&y[i]);
-    }
-    // Without this, the compiler waits for one value before it asks for the next.
-    __syncwarp(__activemask());
-#pragma unroll
-    for (int k = 0; k < kCount; ++k) {
-      if (first + k * kThreads >= count) xs[k] = ys[k] = 0;
+      for (int k = 0; k < kCount; ++k, own_x += kThreads * x.stride, own_y += kThreads * y.stride) {
+        if (k < present) xs[k] = __ldg(own_x);
+        if (Total::kReadsY && k < present) ys[k] = __ldg(own_y);
+      }
+    };
+    if (first + (kCount - 1) * kThreads < count) {
+      fetch(kCount);
+    } else {
+      fetch(static_cast<int>(count - first - 1) / kThreads + 1);
     }
     total.add(xs, ys, first);
   }

@@ -12,7 +12,7 @@ namespace overtone::webgpu {
 namespace {
 
 /// Drivers are slow to hand memory out, and the library clears each new buffer.
-constexpr Index kMostKept = Index{1} << 30;
+constexpr Index kMostKept = Index{1280} << 20;
 
 class Pool {
  public:

@@ -18,7 +18,7 @@ class Workspace final : public PlsWorkspace {
   const PlsProblem& problem_;
   std::optional<ResidentProblem> resident_;
   /// In bytes, for the fits that advance together.
-  Index budget_ = std::min(Index{adapter().discrete ? 768 : 256} << 20, allowed_memory() / 4);
+  Index budget_ = std::min(Index{adapter().discrete ? 512 : 256} << 20, allowed_memory() / 4);
 };
 
 }  // namespace overtone::webgpu
