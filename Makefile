@@ -25,9 +25,29 @@ test-build: $(BIN)/cmake
 	$(BIN)/pip install --quiet --group test
 	$(INSTALL) -Ccmake.define.OVERTONE_TESTS=ON -Ccmake.define.OVERTONE_WERROR=$(if $(CI),ON,OFF)
 
+TESTS = build/release/lib/overtone_tests --gtest_brief=1
+PYTEST = OPENBLAS_NUM_THREADS=1 OVERTONE_BUILD=$(CURDIR)/build/release $(BIN)/pytest --quiet --numprocesses=2
+WGPU = $(CURDIR)/build/wgpu/lib/libwgpu_native.so
+WEBGPU ?= $(CI)
+
+$(WGPU):
+	tools/system-packages webgpu
+	tools/install-webgpu $(CURDIR)/build/wgpu
+
+ifneq ($(WEBGPU),)
+test: export OVERTONE_WGPU_LIBRARY = $(WGPU)
+test: export OVERTONE_TEST_WEBGPU = 1
+test: export NODEVICE_SELECT = 1
+test: $(WGPU)
+endif
+
 test: test-build
-	build/release/lib/overtone_tests --gtest_brief=1
-	OPENBLAS_NUM_THREADS=1 OVERTONE_BUILD=$(CURDIR)/build/release $(BIN)/pytest --quiet --numprocesses=2
+	$(TESTS)
+	$(PYTEST)
+ifneq ($(WEBGPU),)
+	OVERTONE_WEBGPU_FLOAT64=paired $(TESTS) --gtest_filter='*webgpu*'
+	OVERTONE_WEBGPU_FLOAT64=paired $(PYTEST) -k webgpu tests/python/test_blas*.py tests/python/test_on_gpu.py
+endif
 
 sanitize: sanitize-address sanitize-thread
 

@@ -20,6 +20,8 @@ def test_reference_page_is_current():
     ("page", "check"),
     {
         "README.md": "cal.predictable",
+        "docs/tutorial.md": "new.in_domain.mean() > 0.9",
+        "docs/blas.md": "np.asarray(z)[0] == 200",
         "docs/python.md": "cal.predictable",
         "docs/preprocessing.md": "cal.predictable",
         "docs/models.md": "cal.predictable",
