@@ -131,7 +131,7 @@ void bind_arrays(nb::module_& module) {
       .def("to_device", &moved<to_device>)
       .def("to_host", &moved<to_host>)
       .def("mirror", &moved<mirror_on_host>)
-      .def("wait", &wait_for_device, nb::call_guard<nb::gil_scoped_release>());
+      .def("wait", &wait_for_device, nb::call_guard<WithoutGil>());
   module.def("band_math", &run_band_math);
   module.def("band_operations", [](std::string_view expression, const nb::dict& given) {
     return band_operations(expression, to_operands(given));

@@ -30,6 +30,18 @@ Operand operand_in(const DeviceArray& base, Index offset, const Indices& shape,
           base.data};
 }
 
+Operand operand_within(const DeviceArray& base, Index offset, const Indices& shape,
+                       const Indices& strides, bool writable) {
+  Operand own = operand_in(base, offset, shape, strides, writable);
+  Index lowest = offset;
+  for (std::size_t k = 0; k < shape.size(); ++k)
+    lowest += std::min<Index>((shape[k] - 1) * strides[k], 0);
+  require(overtone::span_of(own.array) == 0 ||
+              (lowest >= 0 && lowest + overtone::span_of(own.array) <= base.size()),
+          "the view does not lie within its array");
+  return own;
+}
+
 Operand shared_operand(const nb::ndarray<nb::ro>& array, bool writable) {
   return operand_in(share_first_element(array), 0,
                     {array.shape_ptr(), array.shape_ptr() + array.ndim()},
@@ -77,7 +89,7 @@ double time_request(BlasRequest request, nb::object settings, BlasKernel kernel,
 void bind_blas(nb::module_& module) {
   nb::class_<Operand>(module, "BlasOperand")
       .def_static("share", &shared_operand)
-      .def_static("view", &operand_in);
+      .def_static("view", &operand_within);
   nb::enum_<BlasKernel>(module, "BlasKernel")
       .value("fastest", BlasKernel::kFastest)
       .value("own", BlasKernel::kOwn)
@@ -91,8 +103,8 @@ void bind_blas(nb::module_& module) {
   module.def("blas_arrays",
              [](std::string_view routine) { return signature_of(blas_routine(routine)).arrays; });
   module.def(
-      "wait_for_gpu", [] { required_gpu(Device::kCuda).wait_for_all(); },
-      nb::call_guard<nb::gil_scoped_release>());
+      "wait_for_cuda", [] { required_gpu(Device::kCuda).wait_for_all(); },
+      nb::call_guard<WithoutGil>());
   module.def("gpu_bytes", [](std::string_view name) {
     const Device gpu = parse_device(name);
     return nb::make_tuple(
@@ -100,8 +112,7 @@ void bind_blas(nb::module_& module) {
         open_gpu(gpu).cache_bytes);
   });
   module.def(
-      "automatic_gpu", [] { return device_name(automatic_gpu()); },
-      nb::call_guard<nb::gil_scoped_release>());
+      "automatic_gpu", [] { return device_name(automatic_gpu()); }, nb::call_guard<WithoutGil>());
   module.def("has_whole_float64",
              [](std::string_view name) { return open_gpu(parse_device(name)).whole_float64; });
 }

@@ -16,7 +16,7 @@ Call::Call(nb::object settings)
 
 template <class Action>
 void Call::in_python(Action action) {
-  const nb::gil_scoped_acquire locked;
+  const WithGil locked;
   try {
     action();
   } catch (const nb::python_error&) {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "convert.h"
+#include "gil.h"
 #include "overtone/context.h"
 #include "overtone/error.h"
 
@@ -24,7 +25,7 @@ class Call final : private Observer {
   auto run(Work work) {
     std::optional<decltype(work(context_))> result;
     try {
-      const nb::gil_scoped_release unlocked;
+      const WithoutGil unlocked;
       result.emplace(work(context_));
     } catch (const Cancelled&) {
       if (!interruption_) throw;

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._call import Settings
 from ._native import core
-from ._resident import DeviceArray, from_dlpack, host_array, on_gpu
+from ._resident import DeviceArray, from_dlpack, host_array, on_cuda
 
 
 class Output(NamedTuple):
@@ -48,7 +48,7 @@ def compiled_operands(operands: Mapping[str, Any]) -> tuple[dict[str, Any], bool
             handles[name] = value
         elif isinstance(value, numbers.Real | np.bool_):
             plain[name] = _number(name, value)
-        elif on_gpu(value):
+        elif on_cuda(value):
             handles[name] = from_dlpack(value)
         else:
             hosted[name] = host_array(name, value)

@@ -9,9 +9,10 @@ import numpy as np
 from ._call import Settings
 from ._device_view import DeviceView
 from ._native import core
-from ._resident import DeviceArray, on_gpu
+from ._resident import DeviceArray, on_cuda
 
 _WORDS = {"uplo": ("lower", "upper"), "diag": ("non-unit", "unit"), "side": ("left", "right")}
+_WANTED = {"cscal": "complex64", "copy": "float32, float64 or complex64"}
 _TYPES = (np.dtype(np.float32), np.dtype(np.float64), np.dtype(np.complex64))
 
 
@@ -32,10 +33,10 @@ def real_number(name: str, value: Any) -> float:
 
 
 def _is_handle(array: Any) -> bool:
-    return isinstance(array, DeviceArray | DeviceView) or on_gpu(array)
+    return isinstance(array, DeviceArray | DeviceView) or on_cuda(array)
 
 
-def _on_host(name: str, array: Any, written: bool) -> Any:
+def _on_host(name: str, array: Any, written: bool, wanted: str) -> Any:
     if np.ma.is_masked(array):
         raise ValueError(f"{name} has masked values; fill them first")
     if written and not isinstance(array, np.ndarray):
@@ -44,19 +45,19 @@ def _on_host(name: str, array: Any, written: bool) -> Any:
         )
     own = np.asarray(array)
     if own.dtype not in _TYPES:
-        raise TypeError(
-            f"{name} must hold float32 or float64, or for cscal complex64; got {own.dtype}"
-        )
+        raise ValueError(f"{name} must hold {wanted}; got {own.dtype}")
     if not own.flags.aligned or any(stride % own.itemsize for stride in own.strides):
         raise ValueError(f"{name} must be aligned, with strides of whole elements")
     return own
 
 
-def _operand(name: str, array: Any, ranks: Sequence[int], written: bool = False) -> Any:
+def _operand(
+    routine: str, name: str, array: Any, ranks: Sequence[int], written: bool = False
+) -> Any:
     if isinstance(array, DeviceArray):
         array = array.view()
     elif not _is_handle(array):
-        array = _on_host(name, array, written)
+        array = _on_host(name, array, written, _WANTED.get(routine, "float32 or float64"))
     if array.ndim not in ranks:
         kinds = " or ".join("a vector" if rank == 1 else "a matrix" for rank in ranks)
         raise ValueError(f"{name} must be {kinds}; got the shape {tuple(array.shape)}")
@@ -64,7 +65,7 @@ def _operand(name: str, array: Any, ranks: Sequence[int], written: bool = False)
         return array._operand(written)
     if isinstance(array, np.ndarray):
         return core.BlasOperand.share(array, array.flags.writeable)
-    core.wait_for_gpu()
+    core.wait_for_cuda()
     return core.BlasOperand.share(array, True)
 
 
@@ -87,8 +88,11 @@ def request(
     words.setdefault("trans_a", words.get("trans", 0))
     return core.blas_request(
         routine,
-        *(_operand(name, arrays[name], ranks(name)) if name in arrays else None for name in names),
-        [_operand("out", own, ranks(names[2]), written=True) for own in out],
+        *(
+            _operand(routine, name, arrays[name], ranks(name)) if name in arrays else None
+            for name in names
+        ),
+        [_operand(routine, "out", own, ranks(names[2]), written=True) for own in out],
         *(real_number(name, options.get(name, 1)) for name in ("alpha", "beta")),
         [words.get(name, 0) for name in ("uplo", "trans_a", "trans_b", "diag", "side")],
         options.get("param", [0] * 5),
@@ -97,7 +101,8 @@ def request(
 
 def call(routine: str, arrays: Mapping[str, Any], out: Any, device: str, **options: Any) -> Any:
     """Gives the number, or the arrays in the form that `out` has or would have."""
-    targets = [] if out is None else list(out) if isinstance(out, tuple) else [out]
+    is_pair = routine in ("swap", "rot", "rotm") and isinstance(out, tuple | list)
+    targets = [] if out is None else list(out) if is_pair else [out]
     try:
         prepared = request(routine, arrays, targets, options)
     except (TypeError, ValueError) as error:

@@ -1,6 +1,5 @@
 """Strided parts of an array on a device."""
 
-import copy
 import operator
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,10 @@ if TYPE_CHECKING:
     from ._resident import DeviceArray
 
 
+# The offset, shape and strides, in elements.
+_Place = tuple[int, tuple[int, ...], tuple[int, ...]]
+
+
 def _address(array: NDArray[Any]) -> int:
     return int(array.__array_interface__["data"][0])
 
@@ -25,8 +28,8 @@ class DeviceView:
         self._base = base
         # NumPy works out offsets and strides on this stand-in of bytes, which is never read.
         flat = as_strided(np.empty(1, np.uint8), (base.size,), (1,), writeable=False)
-        self._places = flat.reshape(base.shape)
         self._origin = _address(flat)
+        self._places = flat.reshape(base.shape)
         self.dtype = base.dtype
         self.device = base.device
 
@@ -49,35 +52,51 @@ class DeviceView:
 
     def __getitem__(self, key: Any) -> "DeviceView":
         parts = key if isinstance(key, tuple) else (key,)
-        plain = [part if isinstance(part, slice) else operator.index(part) for part in parts]
-        whole: Any = (*plain, Ellipsis)
+        plain = [
+            own if own is ... or isinstance(own, slice) else operator.index(own) for own in parts
+        ]
+        whole: Any = (*plain, *[...] * (... not in plain))
         return self._with(self._places[whole])
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _view_at, (self._base, self._place(self._places))
 
     def __repr__(self) -> str:
         return f"<DeviceView of {self.dtype}, shape {self.shape}, on {self.device}>"
 
     def to_numpy(self) -> NDArray[Any]:
-        """A copy on the host, of a vector or a matrix that `overtone.blas` takes."""
+        """A copy on the host."""
         from .blas import copy
 
-        out: NDArray[Any] = copy(self, out=np.empty(self.shape, self.dtype))
-        return out
+        if self.ndim in (1, 2) and self.dtype.kind in "fc":
+            out: NDArray[Any] = copy(self, out=np.empty(self.shape, self.dtype))
+            return out
+        offset, shape, strides = self._place(self._places)
+        values = self._base.to_numpy().reshape(-1)[offset:]
+        return as_strided(values, shape, [step * values.itemsize for step in strides]).copy()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a DeviceView becomes a NumPy array only as a copy")
         return np.asarray(self.to_numpy(), dtype)
 
+    def _place(self, places: NDArray[Any]) -> _Place:
+        return _address(places) - self._origin if places.size else 0, places.shape, places.strides
+
     def _with(self, places: NDArray[Any]) -> "DeviceView":
-        other = copy.copy(self)
-        other._places = places
-        return other
+        return _view_at(self._base, self._place(places))
 
     def _operand(self, written: bool) -> Any:
-        base, places = self._base, self._places
+        base = self._base
         if written:
             base._mirror = None
-        offset = _address(places) - self._origin if places.size else 0
-        return core.BlasOperand.view(
-            base._ready(), offset, places.shape, places.strides, base._writable
-        )
+        return core.BlasOperand.view(base._ready(), *self._place(self._places), base._writable)
+
+
+def _view_at(base: "DeviceArray", place: _Place) -> DeviceView:
+    view = DeviceView(base)
+    view._places = as_strided(view._places.reshape(-1)[place[0] :], *place[1:])
+    return view

@@ -97,7 +97,7 @@ class DeviceArray:
         return mirror
 
 
-def on_gpu(values: Any) -> bool:
+def on_cuda(values: Any) -> bool:
     return hasattr(values, "__dlpack_device__") and values.__dlpack_device__()[0] == 2
 
 
@@ -137,7 +137,7 @@ def to_device(array: Any, device: str = "auto") -> DeviceArray:
     anywhere. Later changes to the original do not reach the copy.
     """
     if isinstance(array, np.ndarray) and array.dtype == np.complex64:
-        array = from_dlpack(np.require(array, requirements="CA"))
+        array = from_dlpack(np.require(array, requirements=["C", "A"]))
     elif not isinstance(array, DeviceArray):
-        array = from_dlpack(array if on_gpu(array) else host_array("array", array))
+        array = from_dlpack(array if on_cuda(array) else host_array("array", array))
     return DeviceArray(array._ready().to_device(Settings(device)))

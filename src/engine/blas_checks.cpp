@@ -154,10 +154,15 @@ class RequestChecker {
                                               : out.back();
       const std::string_view name = request_.in_place ? names_.at(own) : "out";
       require(target.writable, name, " is read-only");
+      const auto [near, far] = std::minmax({std::pair(std::abs(target.row_stride), target.rows),
+                                            std::pair(std::abs(target.col_stride), target.cols)});
+      require(std::min(target.rows, target.cols) <= 1 || far.first > near.first * (near.second - 1),
+              name, " overlaps itself");
       for (int other = 0; other < 3; ++other) {
         const Array& read = *arrays.at(other);
-        require((other == own && same_entries(target, read)) || !overlap(target, read), name,
-                " overlaps ", names_.at(other));
+        require(((other == own || is(BlasRoutine::kCopy)) && same_entries(target, read)) ||
+                    !overlap(target, read),
+                name, " overlaps ", names_.at(other));
       }
     }
   }

@@ -61,6 +61,7 @@ Part written_part(const BlasCall& call) {
 std::optional<BlasCall> simplified(const BlasRequest& request) {
   BlasCall call = folded(request);
   const BlasRoutine routine = call.routine;
+  if (routine == BlasRoutine::kCopy && same_entries(call.a, call.c)) return std::nullopt;
   if (span_of(reduces(routine) ? call.a : call.c) == 0) return std::nullopt;
   if (routine == BlasRoutine::kRotm && request.param[0] == -2) return std::nullopt;
   const bool product = level_of(routine) > 1 || routine == BlasRoutine::kAxpy;
@@ -243,7 +244,11 @@ BlasOutcome run_blas(const Context& context, const BlasRequest& given) {
     return text(routine_name(request.routine, call->type()), " on ", shown.rows, " x ", shown.cols,
                 ", ", result.kernel);
   };
-  run_placed(context, placement, work, detail, [&] { result = run_on(context, placement, *call); });
+  // WebGPU may fail between two launches, when an array that lies there cannot be had back.
+  Context strict = context;
+  if (placement.device == Device::kWebGpu && work.resident_written > 0)
+    strict.device = placement.device;
+  run_placed(strict, placement, work, detail, [&] { result = run_on(context, placement, *call); });
   const bool narrow =
       call->type() == ElementType::kFloat32 && request.routine != BlasRoutine::kIamax;
   return {narrow ? static_cast<float>(result.number) : result.number, std::move(targets.made)};

@@ -27,6 +27,22 @@ Vector central_point(MatrixView values, Span weights) {
   return point;
 }
 
+/// Whether a few columns vary far more than most, going by some rows. The Gram form's test of a
+/// pivot cannot see the errors that such a column feeds into the others.
+bool has_dominant_columns(const PlsProblem& problem) {
+  Vector sizes(problem.x.cols, 0.0);
+  for (Index i = 0; i < problem.x.rows; i += ceil_div(problem.x.rows, 32)) {
+    if (!problem.sample_weight.empty() && problem.sample_weight[i] == 0) continue;
+    for (Index j = 0; j < problem.x.cols; ++j)
+      sizes[j] += std::abs(problem.x[i][j] - problem.origin[j]);
+  }
+  std::erase_if(sizes, [](double size) { return !(size > 0); });
+  if (sizes.empty()) return false;
+  const double ordinary = std::ranges::max(sizes) / 1e5;
+  const Index small = std::ranges::count_if(sizes, [&](double size) { return size < ordinary; });
+  return small > 0 && std::ssize(sizes) - small < std::max(problem.components, small);
+}
+
 /// About 128 MB.
 constexpr Index kBlockValues = Index{1} << 24;
 constexpr Index kGrain = 128;
@@ -80,6 +96,8 @@ PlsBatch::PlsBatch(const Context& context, PlsProblem problem)
   check_problem(problem_);
   problem_.origin = central_point(problem_.x, problem_.sample_weight);
   problem_.y_origin = central_point(problem_.y, problem_.sample_weight);
+  if (problem_.form == Form::kAuto && !problem_.autoscale_x && has_dominant_columns(problem_))
+    problem_.form = Form::kData;
   runner_ = std::make_unique<PlsRunner>(context_, problem_);
 }
 

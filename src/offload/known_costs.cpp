@@ -82,7 +82,9 @@ PretendedGpu::~PretendedGpu() {
 }
 
 CostModel cost_model(Device gpu) {
-  if (!is_gpu(gpu)) gpu = likely_gpu();
+  require(gpu == Device::kAuto || is_gpu(gpu), "device must be auto, cuda or webgpu here");
+  // Only a machine that has measured WebGPU starts a GPU to answer.
+  if (!is_gpu(gpu)) gpu = known_costs(Device::kWebGpu).measured ? automatic_gpu() : likely_gpu();
   MachineCosts costs = known_costs(gpu);
   CostModel model{costs.measured, cost_cache_path(gpu)};
   for (const auto& [name, value] : costs.fields()) {

@@ -50,7 +50,8 @@ const char* obstacle(Device gpu, const Work& work) {
 }
 
 Placement fastest(const Context& context, const Work& work) {
-  if (work.operations() < context.gpu_min_work) return on_cpu("fewer operations than gpu_min_work");
+  if (work.operations() < context.gpu_min_work)
+    return on_cpu("fewer operations than the floor set for the GPU");
   Device gpu = candidate_for(work);
   const MachineCosts& known = known_costs(gpu);
   Placement choice = by_prediction(known, gpu, context, work);

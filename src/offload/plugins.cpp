@@ -34,7 +34,7 @@ class Plugin {
       const auto start = std::chrono::steady_clock::now();
       try {
         reinterpret_cast<PluginEntry>(entry("overtone_open_plugin"))(&report_);
-      } catch (const DeviceError& error) {
+      } catch (const std::exception& error) {
         report_.description = error.what();
       }
       report_ = with_absence(report_);

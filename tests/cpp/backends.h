@@ -91,6 +91,12 @@ inline std::vector<Target> every_backend() {
           {"webgpu", Device::kWebGpu}};
 }
 
+inline std::vector<Target> every_instruction_set() {
+  std::vector<Target> targets = every_backend();
+  std::erase_if(targets, [](const Target& target) { return target.device != Device::kCpu; });
+  return targets;
+}
+
 inline std::vector<Target> every_form() {
   std::vector<Target> targets;
   for (Target target : every_backend()) {

@@ -1,6 +1,8 @@
 // Every registered method and the whole workflow, so that the sanitizers see them. The Python tests
 // hold their results to oracles.
 
+#include <unistd.h>
+
 #include "backends.h"
 #include "overtone/overtone.h"
 #include "spectra.h"
@@ -84,7 +86,11 @@ class EveryMethod : public ::testing::TestWithParam<std::string> {
 TEST_P(EveryMethod, SameBitsAtAnyThreadCountAndAfterLoading) {
   const Context one{.device = Device::kCpu, .threads = 1};
   const Context many{.device = Device::kCpu, .threads = 4};
-  const auto loaded = restore_step(decode_model(encode_model(fitted(many)->store())));
+  const std::filesystem::path path =
+      ::testing::TempDir() + GetParam() + std::to_string(getpid()) + ".ovt";
+  save_step(path, *fitted(many));
+  const auto loaded = load_step(path);
+  std::filesystem::remove(path);
   EXPECT_TRUE(all_results(*loaded, many, example.inputs) ==
               all_results(*fitted(one), one, example.inputs));
 }

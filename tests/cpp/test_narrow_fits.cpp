@@ -84,9 +84,7 @@ TEST_P(NarrowFits, SameBitsBesideWiderFits) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, NarrowFits,
-                         ::testing::Values(every_backend()[1], every_backend()[2],
-                                           every_backend()[3]),
+INSTANTIATE_TEST_SUITE_P(Backends, NarrowFits, ::testing::ValuesIn(every_instruction_set()),
                          target_name);
 
 }  // namespace

@@ -138,12 +138,7 @@ TEST_P(Screens, BoundsOnFewDirectionsHold) {
   EXPECT_GE(narrow, 5);
 }
 
-INSTANTIATE_TEST_SUITE_P(Sets, Screens,
-                         ::testing::Values(Target{"portable", Device::kCpu,
-                                                  InstructionSet::kPortable},
-                                           Target{"avx2", Device::kCpu, InstructionSet::kAvx2},
-                                           Target{"avx512", Device::kCpu, InstructionSet::kAvx512}),
-                         target_name);
+INSTANTIATE_TEST_SUITE_P(Sets, Screens, ::testing::ValuesIn(every_instruction_set()), target_name);
 
 }  // namespace
 }  // namespace overtone::testing

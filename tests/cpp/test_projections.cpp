@@ -83,11 +83,7 @@ TEST_P(Projections, WaveletsMatchThePortableKernels) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Sets, Projections,
-                         ::testing::Values(Target{"portable", Device::kCpu,
-                                                  InstructionSet::kPortable},
-                                           Target{"avx2", Device::kCpu, InstructionSet::kAvx2},
-                                           Target{"avx512", Device::kCpu, InstructionSet::kAvx512}),
+INSTANTIATE_TEST_SUITE_P(Sets, Projections, ::testing::ValuesIn(every_instruction_set()),
                          target_name);
 
 }  // namespace

@@ -1,7 +1,10 @@
 """`ot.blas` against NumPy and SciPy, on spectra. The C++ tests hold the error bounds."""
 
+import pickle
+
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import solve_triangular
 
@@ -109,6 +112,7 @@ def test_out_may_be_another_array_anywhere(device):
     out = ot.to_device(np.full(4, np.nan), device)
     blas.axpy(2, x, y, out=out)
     assert_array_equal(out, 2 * x + 1)
+    assert blas.copy(x, out=x) is x
     blas.swap(x, y, out=(x, y), device=device)
     assert_array_equal([x, y], [np.ones(4), np.arange(4)])
     square = np.full((4, 4), np.nan)
@@ -124,6 +128,15 @@ def test_a_method_sees_what_was_written_to_a_handle(meat, device):
     flat = handle.view().reshape(-1)
     blas.scal(2, flat, out=flat)
     assert_allclose(ot.create("pls", n_components=3).fit(handle, y).coef_, before / 2, rtol=1e-7)
+
+
+@devices
+def test_a_view_shows_and_pickles_its_own_part(device):
+    values = np.arange(24).reshape(2, 3, 4)
+    for dtype in (np.float32, np.int16):
+        whole = ot.to_device(values.astype(dtype), device).view()
+        for key in (np.s_[1:, ::-2], np.s_[..., 1], np.s_[1, 2, 3], np.s_[0, 1:1]):
+            assert_array_equal(pickle.loads(pickle.dumps(whole[key])).to_numpy(), values[key])
 
 
 def test_empty_arrays():
@@ -158,6 +171,7 @@ frozen = np.broadcast_to(np.ones(4), 4)
         (lambda: blas.scal(2, x, out=x[::-1]), "out overlaps x"),
         (lambda: blas.scal(2, x, out=frozen), "out is read-only"),
         (lambda: blas.scal(2, x, out=[0.0] * 4), "out must be a NumPy array"),
+        (lambda: blas.copy(A[:2, :2], out=as_strided(x, (2, 2), (8, 8))), "out overlaps itself"),
         (lambda: blas.swap(x, A[0], out=x), "out must be a pair"),
         (lambda: blas.symv(A, x, uplo="L"), "uplo must be 'lower' or 'upper'"),
         (lambda: blas.trmv(A, x, trans="N"), "trans must be True or False"),

@@ -54,9 +54,11 @@ def test_named_device_runs_or_is_an_error(name, meat):
                 call(X, y, device=name)
             assert device.description in str(error.value)
         return
+    if "in software" in device.description:
+        X, y, X_test = X[:25, ::8], y[:25], X_test[:, ::8]
     with ot.trace() as ran:
         predicted = ot.calibrate(X, y, device=name).predict(X_test)
-    assert {call.device for call in ran} == {name}
+    assert all(call.device == name or " lacks " in call.reason for call in ran)
     assert sum(call.bytes_to_device for call in ran) > X.nbytes
     assert_allclose(
         predicted, ot.calibrate(X, y, device="cpu").predict(X_test), atol=1e-4 * y.std()
@@ -132,3 +134,15 @@ def test_no_matrix_is_square_in_the_long_side(shape):
     """
     output = run_python(script, PYTHONWARNINGS="ignore", OMP_NUM_THREADS="2")
     assert output == f"{shape[0]} {shape[0]} 1"
+
+
+def test_a_daemon_thread_may_be_at_work_when_python_ends():
+    code = """
+import threading, time, numpy as np, overtone as ot
+def work():
+    while True:
+        ot.bandmath("a * a", a=np.ones(100_000), device="cpu")
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.3)
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -113,3 +113,21 @@ def test_auto_takes_only_hardware_and_never_pairs(faulty):
     assert faulty(code, AS_HARDWARE="1", OVERTONE_WEBGPU_FLOAT64="paired") == "webgpu cpu\n"
     if "in software" in faulty(DESCRIBE):
         assert faulty(code) == "cpu cpu\n"
+
+
+@needs_webgpu
+def test_a_signal_handler_that_uses_it_gets_an_error_and_no_deadlock():
+    code = """
+import signal
+A = np.ones((300, 300))
+handle = ot.to_device(A, "webgpu")
+signal.signal(signal.SIGALRM, lambda *_: handle.to_numpy())
+signal.setitimer(signal.ITIMER_REAL, 0.2, 0.2)
+try:
+    while True:
+        ot.blas.trsm(A, np.ones((300, 9000)), device="webgpu")
+except ot.DeviceError as error:
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    print(error)
+"""
+    assert "from a handler that has interrupted it" in output(code)

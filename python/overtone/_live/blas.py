@@ -22,7 +22,10 @@ _ROUND_SECONDS = 3e-4
 _MOST_REPEATS = 40
 # A vector's span is kept within this many bytes, and any array within a share of the GPU's memory.
 _LONGEST_SPAN = 2**32
-_FACTORS = {"rot": {"alpha": 0.6, "beta": 0.8}, "rotm": {"param": [-1, 0.6, -0.8, 0.8, 0.6]}}
+_FACTORS: dict[str, dict[str, Any]] = {
+    "rot": {"alpha": 0.6, "beta": 0.8},
+    "rotm": {"param": [-1, 0.6, -0.8, 0.8, 0.6]},
+}
 _FACTORS |= {"cscal": _FACTORS["rot"]}
 
 

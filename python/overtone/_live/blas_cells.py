@@ -8,7 +8,7 @@ from .._native import core
 SIZES = (32, 64, 128, 256, 512, 1024, 1280, 2048, 4096, 8192, 16384)
 STRIDES = (4, 5, 32, 33, 255, 256)
 PADDINGS = (0, 1, 8, 16, 32, 48, 64, 128)
-SWEEPS = ("stride", "transpose", "uplo", "lda", "diag", "layout")
+SWEEPS = ("stride", "trans", "uplo", "lda", "diag", "layout")
 
 # The options that each routine has, besides strides, layout and a leading dimension.
 _OPTIONS = dict.fromkeys(
@@ -99,7 +99,7 @@ def settings_of(routine: Routine, sweep: str) -> dict[str, Setting]:
         }
     if sweep == "layout":
         return each("layout", "column-major", "row-major")
-    if sweep == "transpose":
+    if sweep == "trans":
         return transposes if routine.has("trans") else {}
     words = ("lower", "upper") if sweep == "uplo" else ("non-unit", "unit")
     return each(sweep, *words) if routine.has(sweep) else {}

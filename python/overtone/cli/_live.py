@@ -83,7 +83,7 @@ def register(add_command: AddCommand) -> None:
         type=str.lower,
         choices=blas_cells.ROUTINES,
         metavar="ROUTINE",
-        help="such as dtrmv",
+        help="s or d and a name from ot.blas, such as dtrmv; or isamax, idamax or cscal",
     )
     add(
         "--sizes",
@@ -170,7 +170,7 @@ def _sweep_blas(args: argparse.Namespace) -> None:
         raise ValueError(f"{args.routine} has no {lacking[0]} sweep; it has {', '.join(offered)}")
     found = _machine(args.device)
     if not found["has_gpu"]:
-        raise RuntimeError(f"this sweep needs a GPU: {found['gpu']}")
+        raise RuntimeError(f"this sweep needs a GPU: {found['gpu']}; --device can name another")
     paths = plan_outputs(Path(args.out), f"sweep-{args.routine}", [], (".json", ".html"))
     bench = blas.Bench(routine.dtype, sizes[-1], found["device"])
     copy_rate, cache_bytes = bench.copy_bandwidth(), core.gpu_bytes(bench.gpus[-1])[1]

@@ -58,5 +58,8 @@ def explanation(calls: Sequence[KernelCall]) -> list[str]:
                 reason,
             )
         )
-    basis = "this machine's measured" if cost_model().measured else "typical, unmeasured"
+    rival = "webgpu" if any(call.device == "webgpu" for call in calls) else "auto"
+    basis = (
+        "this machine's measured" if cost_model(device=rival).measured else "typical, unmeasured"
+    )
     return [f"Choices of device, from {basis} constants:", *aligned(rows, "  ")]

@@ -80,7 +80,7 @@ def blas_lead(report: dict[str, Any]) -> str:
         f"A copy moves {number(report['copy_bytes_per_second'] / 1e9)} GB/s. Work that fits in the "
         f"{cache}L2 cache can pass that. The ratio is cuBLAS's time over ours, where there is CUDA."
         + " A vector has n² entries."
-        * (report["level"] == 1)
+        * bool(report["level"] == 1)
     )
 
 

@@ -1,6 +1,6 @@
 // Forward substitution in one launch. A block owns a band of rows. Its workers stream the band
 // through their registers and take in each piece of the solution as earlier blocks publish it. One
-// more warp watches for those pieces, and then solves the band's own. Nothing is inverted, so the
+// more warp watches for those pieces, and then solves the band's own. No block is inverted, so the
 // error is that of plain substitution. An upper triangle is a lower one, read from its end.
 
 #include "backend/cuda/blas_views.cuh"

@@ -21,7 +21,7 @@ Slabs::Slabs(Queue& queue, MatrixView x, const double* origin)
     // Others hold the memory that it would have had.
   }
   if (!streamed()) return;
-  const Index bytes = std::min(kSlabBytes, memory_limit() / 8);
+  const Index bytes = std::min({kSlabBytes, memory_limit() / 8, 2 * x.size()});
   height_ = std::clamp<Index>(bytes / (padded_stride(x.cols) * Index{sizeof(double)}), 1, x.rows);
 }
 

@@ -15,6 +15,8 @@ class OutOfMemory : public DeviceError {
 /// How a shader holds a real number. In memory, a pair is an ordinary float64.
 enum class Precision { kSingle, kNative, kPaired };
 
+inline constexpr const char* kNoRange = "the range for these values, in pairs of float32";
+
 struct Adapter {
   Handle handle = nullptr;
   std::string name;

@@ -101,8 +101,13 @@ bool int64_is_sound() {
   const Context context;
   scalar_backend().band_math(context, call);
   const auto expected = arrays;
+  for (std::size_t k = 2; k < arrays.size(); ++k) std::ranges::fill(arrays[k], 0);
   Commands commands(context);
-  run_band_math(commands, call);
+  try {
+    run_band_math(commands, call);
+  } catch (const Lacking&) {
+    return false;
+  }
   return arrays == expected;
 }
 

@@ -42,11 +42,12 @@ class BandPass {
         code_(band_shader(call.program, inputs_, outputs_)) {
     const Index room =
         most_bound_bytes() - 16 * (2 + std::ssize(call.program.constants) + 2 * total_count());
+    const Index spare = std::min(room, allowed_memory() / 4);
     const Index each = arena_bytes_ + ceil_div(total_count(), 256);
     const Index most = std::min(
         {room / 8,
-         std::min(room, kLargestArena * (arena_bytes_ > 0 ? 1 : 64)) / std::max<Index>(each, 1),
-         static_cast<Index>(kLongestLaunch * 4) / std::ssize(call.program.steps)});
+         std::min(spare, kLargestArena * (arena_bytes_ > 0 ? 1 : 64)) / std::max<Index>(each, 1),
+         static_cast<Index>(longest_launch() * 4) / std::ssize(call.program.steps)});
     if (most < kBindingAlignment) throw Lacking("room for so many arrays");
     chunk_ = std::min(most / kBindingAlignment * kBindingAlignment,
                       round_up(std::max<Index>(call.count, 1), kBindingAlignment));

@@ -47,7 +47,7 @@ double run_blas_call(Commands& commands, const BlasCall& call) {
     commands.copy(call.a.data, call.c.data, span_of(call.c) * size);
     return 0;
   }
-  return split_blas(call, {most_bound_bytes() / size, kLongestLaunch, kTileSide},
+  return split_blas(call, {most_bound_bytes() / size, longest_launch(), kTileSide},
                     [&](const BlasCall& piece) { return run_piece(commands, piece); });
 }
 

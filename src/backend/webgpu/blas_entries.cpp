@@ -139,6 +139,9 @@ double reduce_vector(Commands& commands, const BlasCall& call) {
   const Largest largest = largest_of(commands, call.a);
   if (call.routine == BlasRoutine::kIamax) return real(largest.place);
   if (call.a.rows == 1 || largest.size == 0 || !std::isfinite(largest.size)) return largest.size;
+  if (gpu().precision_of(call.type()) == Precision::kPaired &&
+      std::abs(std::ilogb(largest.size)) > 70)
+    throw Lacking(kNoRange);
   // A power of two brings the squares within range.
   const int reach = gpu().precision_of(call.type()) == Precision::kNative ? 1000 : 120;
   const double scale = std::ldexp(1.0, -std::clamp(std::ilogb(largest.size), -reach, reach));

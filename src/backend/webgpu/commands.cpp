@@ -15,6 +15,7 @@ constexpr Index kMostLaunches = 2048;
 constexpr Index kLaunchesAtOnce = 64;
 
 std::timed_mutex queue_mutex;
+thread_local bool has_queue = false;
 
 Handle parameter_buffer() {
   static Handle own = make_buffer(kUniform | kCopyTarget, kMostLaunches * kParameterBytes);
@@ -33,13 +34,21 @@ Traffic& traffic() {
   return own;
 }
 
+double longest_launch() {
+  const double native = adapter().software ? 0x1p26 : adapter().discrete ? 0x1p33 : 0x1p30;
+  return gpu().wide == Precision::kPaired ? native / 4 : native;
+}
+
 Commands::Commands(const Context& context)
     : context_(context), lock_(queue_mutex, std::defer_lock) {
+  if (has_queue) throw DeviceError("WebGPU cannot be used from a handler that has interrupted it");
   while (!lock_.try_lock_for(std::chrono::milliseconds(20))) context.checkpoint();
   check("begin");
+  has_queue = true;
 }
 
 Commands::~Commands() {
+  has_queue = false;
   end_pass();
   if (encoder_ != nullptr) wgpu<"wgpuCommandEncoderRelease">(encoder_);
 }
@@ -107,8 +116,7 @@ void Commands::run(const Kernel& kernel, Index groups, double work) {
     ++traffic().launches;
   }
   queued_work_ += work;
-  if (!timing_ && queued_work_ > (adapter().discrete ? 4 * kLongestLaunch : kLongestLaunch / 32))
-    wait();
+  if (!timing_ && queued_work_ > 2 * longest_launch()) wait();
   context_.checkpoint();
 }
 

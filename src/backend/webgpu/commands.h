@@ -10,7 +10,7 @@ namespace overtone::webgpu {
 Traffic& traffic();
 
 /// The most multiply-adds in one launch. A desktop resets a GPU that is busy for a few seconds.
-inline constexpr double kLongestLaunch = 0x1p33;
+double longest_launch();
 
 /// The device's one queue, for one caller at a time. What it has not waited for when it ends may
 /// not run.

@@ -178,6 +178,9 @@ FitShape::FitShape(const ResidentProblem& resident, Form own_form, Outputs wante
     length = std::max(length, variant.width());
     view_length = std::max(view_length, variant.view_width());
     turns = std::max(turns, view_turns(variant));
+    if (gpu().wide == Precision::kPaired && !variant.scale.empty() &&
+        !is_moderate(std::ranges::max(variant.scale)))
+      throw Lacking(kNoRange);
     views |= variant.has_view();
     rules |= variant.rule != Rule::kNone;
     cuts |= variant.rule == Rule::kContribution;

@@ -33,7 +33,7 @@ void Workspace::run(const Context& context, Form form, Outputs outputs, Jobs job
 }
 
 Index Workspace::most_fits(const FitShape& shape) const {
-  const auto brief = static_cast<Index>(kLongestLaunch / real(problem_.x.cols * shape.products));
+  const auto brief = static_cast<Index>(longest_launch() / real(problem_.x.cols * shape.products));
   const Index wanted = std::max<Index>(std::min(budget_ / (8 * shape.values()), brief), 1);
   const Index most = std::min(wanted, most_bound_bytes() / (8 * shape.widest()));
   return most - (most > problem_.plan.size() ? most % problem_.plan.size() : 0);

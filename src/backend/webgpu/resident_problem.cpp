@@ -20,6 +20,15 @@ double unit_of(const cpu::SplitMoments& moments, Index splits, Squares squares) 
   return std::isnormal(variance) ? std::ldexp(1.0, std::ilogb(variance) / 2) : 1;
 }
 
+bool within_reach(MatrixView values, Span origin, double unit) {
+  bool within = true;
+  for (Index i = 0; i < values.rows; ++i) {
+    for (Index j = 0; j < values.cols; ++j)
+      within &= !(std::abs(values[i][j] - origin[j]) > 1e12 * unit);
+  }
+  return within;
+}
+
 }  // namespace
 
 ResidentProblem::ResidentProblem(const Context& context, const PlsProblem& problem)
@@ -31,6 +40,12 @@ ResidentProblem::ResidentProblem(const Context& context, const PlsProblem& probl
                       [](Moments own) { return Span(own.y_squares(), own.responses); })) {
   for (Index split = 0; split < problem.plan.size(); ++split)
     most_tested_ = std::max(most_tested_, problem.plan.test_count(split));
+  if (gpu().wide != Precision::kPaired) return;
+  bool within = within_reach(problem.x, problem.origin, x_unit_) &&
+                within_reach(problem.y, problem.y_origin, y_unit_);
+  for (Index split = 0; split < problem.plan.size(); ++split)
+    within &= is_moderate(moments(split).weight() / moments(split).rows());
+  if (!within) throw Lacking(kNoRange);
 }
 
 void ResidentProblem::upload_rows(Commands& commands, std::span<const Index> rows,

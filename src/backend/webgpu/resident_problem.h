@@ -7,6 +7,9 @@ namespace overtone::webgpu {
 
 inline constexpr ElementType kReal = ElementType::kFloat64;
 
+/// Whether pairs can take a weight or a scale of this size, whose fourth power may arise.
+inline bool is_moderate(double factor) { return factor > 1e-5 && factor < 1e5; }
+
 /// What the fits of a problem share. The host finds the moments. X and y reach the device less
 /// their origins, and divided by powers of two that bring them near one, since pairs have little
 /// range.

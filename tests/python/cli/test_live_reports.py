@@ -132,7 +132,7 @@ def test_a_small_job_never_loads_the_gpu_code():
 def test_explain_and_the_floor(run):
     result = run("calibrate train.csv --target fat --linear-only --explain --gpu-min-work 1e15")
     assert "GPU predicted" in result.err
-    assert "fewer operations than gpu_min_work" in result.err
+    assert "fewer operations than the floor" in result.err
     assert run("calibrate train.csv --target fat --gpu-min-work nan").status == 2
     ot.set_gpu_min_work(None)
 

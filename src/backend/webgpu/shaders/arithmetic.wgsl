@@ -67,7 +67,7 @@ fn same$F(a: vec2f, b: vec2f) -> bool { return all(a == b) | (size32(add$F(a, -b
 fn is_nan$F(a: vec2f) -> bool { return size32(a.x) > 0x7f800000u; }
 fn is_finite$F(a: vec2f) -> bool { return finite32(a.x); }
 fn size_of$F(a: vec2f) -> vec2f { return select(a, -a, bitcast<i32>(a.x) < 0); }
-fn narrowed$F(a: vec2f) -> f32 { return renormalised$F(a.x, a.y).x; }
+fn narrowed$F(a: vec2f) -> f32 { return select(renormalised$F(a.x, a.y).x, a.x, size32(a.y) == 0u); }
 
 // The first part is the float64's top 24 bits, and the second its other 29, rounded.
 fn from_memory$F(bits: vec2u) -> vec2f {
