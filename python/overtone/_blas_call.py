@@ -101,8 +101,8 @@ def request(
 
 def call(routine: str, arrays: Mapping[str, Any], out: Any, device: str, **options: Any) -> Any:
     """Gives the number, or the arrays in the form that `out` has or would have."""
-    is_pair = routine in ("swap", "rot", "rotm") and isinstance(out, tuple | list)
-    targets = [] if out is None else list(out) if is_pair else [out]
+    several = isinstance(out, (tuple, list) if routine in ("swap", "rot", "rotm") else tuple)
+    targets = [] if out is None else list(out) if several else [out]
     try:
         prepared = request(routine, arrays, targets, options)
     except (TypeError, ValueError) as error:
