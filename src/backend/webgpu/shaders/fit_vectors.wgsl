@@ -35,9 +35,46 @@ fn assign(n: i32, a: Real, x: i32, y: i32) {
   for (var j = me; j < n; j += $Team) { put(y + j, mul(a, at(x + j))); }
 }
 
-// x -= (a_k . x) b_k, for each k.
+var<workgroup> of_four: array<Real, 4 * $Team>;
+var<workgroup> of_quarter: array<Real, 16>;
+
+// x -= (a_k . x) b_k, for each k. Four at a time share their waits.
 fn project_out(n: i32, count: i32, a: i32, b: i32, stride: i32, x: i32) {
-  for (var k = 0; k < count; k++) { add_to(n, -inner(n, a + k * stride, x), b + k * stride, x); }
+  for (var first = 0; first < count; first += 4) {
+#each k 4
+    var sum$k = zero();
+    let row$k = min(first + $k, count - 1) * stride;
+#end
+    for (var j = me; j < n; j += $Team) {
+      let own = at(x + j);
+#each k 4
+      sum$k = madd(at(a + row$k + j), own, sum$k);
+#end
+    }
+#each k 4
+    of_four[4 * me + $k] = sum$k;
+#end
+    workgroupBarrier();
+    if me < 16 {
+      var part = zero();
+#each k $Eighth
+      part = add(part, add(of_four[me + 32 * $k], of_four[me + 32 * $k + 16]));
+#end
+      of_quarter[me] = part;
+    }
+    workgroupBarrier();
+#each k 4
+    sum$k = add(add(of_quarter[$k], of_quarter[4 + $k]), add(of_quarter[8 + $k], of_quarter[12 + $k]));
+    sum$k = select(zero(), -sum$k, first + $k < count);
+#end
+    for (var j = me; j < n; j += $Team) {
+      var own = at(x + j);
+#each k 4
+      own = madd(sum$k, at(b + row$k + j), own);
+#end
+      put(x + j, own);
+    }
+  }
 }
 
 // To unit length, unless it is zero.
