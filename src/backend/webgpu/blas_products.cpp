@@ -62,9 +62,10 @@ void multiply_strips(Commands& commands, const BlasCall& call, const Array& x, b
 Kernel tile_kernel(const BlasCall& call, Index down, Index slice_depth) {
   const bool symmetric = call.routine == BlasRoutine::kSymm;
   // Pairs make long code, which is slow to compile.
-  const bool brief = adapter().software || gpu().precision_of(call.type()) == Precision::kPaired;
+  const bool paired = gpu().precision_of(call.type()) == Precision::kPaired;
   Kernel kernel("tiles", call.type());
-  kernel.option("Unrolled", brief ? 1 : 8)
+  kernel.option("Paired", flag(paired))
+      .option("Brief", flag(paired || adapter().software))
       .option("Symmetric", flag(symmetric))
       .number("rows", call.a.rows)
       .number("cols", call.c.cols)
