@@ -40,8 +40,8 @@ List fold_splits(const Units& units, std::span<const Index> fold_of_unit, Index 
   return splits;
 }
 
-List single_split(const Units& units, std::span<const Index> chosen, Part part) {
-  const Index own = part == Part::kTest ? 0 : 1;
+List single_split(const Units& units, std::span<const Index> chosen, SplitPart part) {
+  const Index own = part == SplitPart::kTest ? 0 : 1;
   Indices fold_of_unit(units.count(), 1 - own);
   for (const Index unit : chosen) fold_of_unit[unit] = own;
   return fold_splits(units, fold_of_unit, 1);

@@ -15,9 +15,9 @@ struct Splitter : Step {
 /// What `split` returns: a record of train and test rows for each fold in turn.
 List fold_splits(const Units& units, std::span<const Index> fold_of_unit, Index folds);
 
-enum class Part { kTrain, kTest };
+enum class SplitPart { kTrain, kTest };
 /// The same for one split, in which the chosen units make up one part.
-List single_split(const Units& units, std::span<const Index> chosen, Part part);
+List single_split(const Units& units, std::span<const Index> chosen, SplitPart part);
 
 /// How many of `count` things are for training when the share `test_size`, rounded up, is for
 /// testing. Refuses to leave fewer than `fewest` to train on, or none to test.

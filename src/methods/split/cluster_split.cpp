@@ -44,7 +44,7 @@ struct KMeansSplit final : Splitter {
     if (!best.converged) {
       warn(context, text("the clusters were still changing after max_iter of ", max_iter));
     }
-    return single_split(units, central_rows(best), Part::kTrain);
+    return single_split(units, central_rows(best), SplitPart::kTrain);
   }
 };
 

@@ -42,7 +42,7 @@ struct Spanning : DistanceSplitter {
 
   List split(const Context& context, const Inputs& in) const {
     const Units units(in);
-    return single_split(units, training_units(context, in, units), Part::kTrain);
+    return single_split(units, training_units(context, in, units), SplitPart::kTrain);
   }
 };
 
@@ -89,8 +89,8 @@ struct Duplex final : DistanceSplitter {
       sets[t % 2].push_back(picks[t]);
       rows[t % 2] += units.sizes[picks[t]];
     }
-    return full(1) ? single_split(units, sets[1], Part::kTest)
-                   : single_split(units, sets[0], Part::kTrain);
+    return full(1) ? single_split(units, sets[1], SplitPart::kTest)
+                   : single_split(units, sets[0], SplitPart::kTrain);
   }
 };
 

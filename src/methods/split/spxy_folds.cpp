@@ -19,7 +19,7 @@ struct SpxyFolds final : DistanceSplitter {
     check_classes_can_be_split(in);
     if (n_splits == 1) {
       const Index wanted = training_count(test_size, count, units.name, 2);
-      return single_split(units, spanning_units(context, in, units, wanted), Part::kTrain);
+      return single_split(units, spanning_units(context, in, units, wanted), SplitPart::kTrain);
     }
     warn_if_set(context, *this, {"test_size"}, "unless n_splits is 1");
     const Index folds = settle_fold_count(n_splits.value_or(0), kUsualSplits, count, units.name);

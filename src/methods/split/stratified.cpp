@@ -82,7 +82,7 @@ struct KBinsStratified final : Stratified {
         test.push_back(bin[i]);
       }
     }
-    return single_split(units, test, Part::kTest);
+    return single_split(units, test, SplitPart::kTest);
   }
 };
 

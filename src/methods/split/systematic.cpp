@@ -49,7 +49,7 @@ struct SystematicCircular final : Splitter {
     std::rotate(order.begin(), order.begin() + Random(context.seed, 0).below(n), order.end());
     Indices train(wanted);
     for (Index i = 0; i < wanted; ++i) train[i] = order[i * n / wanted];
-    return single_split(units, train, Part::kTrain);
+    return single_split(units, train, SplitPart::kTrain);
   }
 };
 

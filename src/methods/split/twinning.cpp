@@ -77,7 +77,7 @@ struct Twinning final : Splitter {
     for (Index i = 0; i < points.rows(); ++i) squares[i] = ops.dot(points.row(i), points.row(i));
     const Index first = start ? units.of_row[*start] : argmax(squares);
     return single_split(units, twin(context, points, static_cast<Index>(ratio), first),
-                        Part::kTest);
+                        SplitPart::kTest);
   }
 };
 
