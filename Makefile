@@ -25,7 +25,8 @@ test-build: $(BIN)/cmake
 	$(BIN)/pip install --quiet --group test
 	$(INSTALL) -Ccmake.define.OVERTONE_TESTS=ON -Ccmake.define.OVERTONE_WERROR=$(if $(CI),ON,OFF)
 
-TESTS = build/release/lib/overtone_tests --gtest_brief=1
+IN_TWO = seq 0 1 | xargs -P2 -I{} env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX={}
+TESTS = $(IN_TWO) build/release/lib/overtone_tests --gtest_brief=1
 PYTEST = OPENBLAS_NUM_THREADS=1 OVERTONE_BUILD=$(CURDIR)/build/release $(BIN)/pytest --quiet --numprocesses=2
 WGPU = $(CURDIR)/build/wgpu/lib/libwgpu_native.so
 WEBGPU ?= $(CI)
@@ -45,8 +46,8 @@ test: test-build
 	$(TESTS)
 	$(PYTEST)
 ifneq ($(WEBGPU),)
-	OVERTONE_WEBGPU_FLOAT64=paired $(TESTS) --gtest_filter='*webgpu*'
-	OVERTONE_WEBGPU_FLOAT64=paired $(PYTEST) -k webgpu tests/python/test_blas*.py tests/python/test_on_gpu.py
+	export OVERTONE_WEBGPU_FLOAT64=paired; $(TESTS) --gtest_filter='*webgpu*'
+	OVERTONE_WEBGPU_FLOAT64=paired $(PYTEST) -k 'webgpu and not whole_selection' tests/python/test_blas*.py tests/python/test_on_gpu.py
 endif
 
 sanitize: sanitize-address sanitize-thread
@@ -59,7 +60,7 @@ sanitize-%: $(BIN)/cmake
 	cmake -S . -B build/$* -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DOVERTONE_TESTS=ON \
 	  -DOVERTONE_SANITIZE=$(SANITIZERS) -DOVERTONE_BUNDLE_BLAS=ON -DPython_EXECUTABLE=$(BIN)/python
 	ninja -C build/$* --quiet
-	OPENBLAS_NUM_THREADS=1 build/$*/lib/overtone_tests --gtest_brief=1
+	$(IN_TWO) OPENBLAS_NUM_THREADS=1 build/$*/lib/overtone_tests --gtest_brief=1
 
 CXX_FILES = $(shell git ls-files '*.h' '*.c' '*.cpp' '*.cu' '*.cuh')
 

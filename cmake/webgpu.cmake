@@ -20,5 +20,4 @@ add_library(overtone_webgpu MODULE ${webgpu_sources})
 target_link_libraries(overtone_webgpu PRIVATE overtone overtone_settings ${CMAKE_DL_LIBS})
 target_include_directories(overtone_webgpu PRIVATE ${PROJECT_BINARY_DIR}/webgpu)
 target_link_options(overtone_webgpu PRIVATE LINKER:--no-undefined)
-set_target_properties(overtone_webgpu PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON
-                      UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(overtone_webgpu PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -27,7 +27,11 @@ def units(build: Path) -> list[tuple[list[str], tuple[str, ...]]]:
     headers = f"-I{ROOT}/include"
     programs = [
         ([str(file)], ("-xc", headers))
-        for file in (*ROOT.glob("benchmarks/*.c"), *ROOT.glob("examples/*.c"))
+        for file in (
+            file
+            for name in ("benchmarks", "examples", "tests")
+            for file in (ROOT / name).rglob("*.c")
+        )
     ]
     programs += [([str(file)], ("-std=c++20", headers)) for file in ROOT.glob("examples/*.cpp")]
     built = sorted(

@@ -79,6 +79,7 @@ void rotm(const Context& context, const Array& x, const Array& y,
           const std::array<double, 5>& param);
 void scal(const Context& context, double alpha, const Array& x);
 void cscal(const Context& context, std::complex<double> alpha, const Array& x);
+// NOLINTNEXTLINE(bugprone-exception-escape): it is BLAS's routine
 void swap(const Context& context, const Array& x, const Array& y);
 /// Counts from zero: the first NaN, else the first largest magnitude. -1 if x is empty.
 Index iamax(const Context& context, const Array& x);

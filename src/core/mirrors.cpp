@@ -86,7 +86,7 @@ bool awaits_twin(MatrixView a) {
   return std::ranges::any_of(all.list, [&](const Mirror* mirror) { return mirror->awaits(a); });
 }
 
-void set_twin(MatrixView a, std::shared_ptr<void> twin) {
+void set_twin(MatrixView a, const std::shared_ptr<void>& twin) {
   const std::lock_guard lock(all_mirrors().mutex);
   for (Mirror* mirror : all_mirrors().list) {
     if (mirror->awaits(a)) mirror->twin = twin;

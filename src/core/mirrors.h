@@ -24,7 +24,7 @@ std::shared_ptr<const double> twin_of(MatrixView a);
 /// Whether this is the whole of an unchanging matrix that has no twin yet.
 bool awaits_twin(MatrixView a);
 /// The values must have arrived.
-void set_twin(MatrixView a, std::shared_ptr<void> twin);
+void set_twin(MatrixView a, const std::shared_ptr<void>& twin);
 /// What an upload of the matrix moves.
 double bytes_to_send(MatrixView a);
 

@@ -39,6 +39,7 @@ void cscal(const Context& context, std::complex<double> alpha, const Array& x) {
   run_blas(context, {BlasRoutine::kCscal, {}, {}, x, alpha.real(), alpha.imag()});
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape)
 void swap(const Context& context, const Array& x, const Array& y) {
   run_blas(context, {BlasRoutine::kSwap, x, {}, y});
 }

@@ -161,7 +161,7 @@ BlasResult run_on(const Context& context, const Placement& placement, const Blas
 }
 
 std::string routine_name(BlasRoutine routine, ElementType type) {
-  const std::string name = signature_of(routine).name;
+  std::string name = signature_of(routine).name;
   if (routine == BlasRoutine::kCscal) return name;
   const char* letter = type == ElementType::kFloat32   ? "s"
                        : type == ElementType::kFloat64 ? "d"

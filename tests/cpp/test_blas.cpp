@@ -179,7 +179,7 @@ TEST_P(Blas, OffsetsPass2To31) {
       Random random(code, array);
       for (Index i = 0; i < kOrder * cols; ++i)
         values.at(array).push_back(
-            static_cast<float>(random.uniform() / 16 + (i % (kOrder + 1) == 0)));
+            static_cast<float>(random.uniform() / 16 + (i % (kOrder + 1) == 0 ? 1 : 0)));
       near.at(array) = Array::matrix(values.at(array).data(), kOrder, cols);
       far.at(array) = Array::matrix(base + Index{128} * array, kOrder, cols,
                                     blas::Layout::kRowMajor, kPitch, place);

@@ -153,7 +153,7 @@ TEST_P(Gpu, XLargerThanTheMemoryPassesThroughInSlabs) {
   posed.expected_variants = 9;
   expect_as_cpu(posed, 9);
   ASSERT_EQ(recorder.calls.size(), 1U);
-  EXPECT_GT(recorder.calls[0].traffic.bytes_to_device, 3 * 8 * x.size());
+  EXPECT_GT(recorder.calls[0].traffic.bytes_to_device, x.size() * 8 * 3);
 
   posed.expected_variants = 1;
   posed.plan = FoldPlan::from_lists(

@@ -47,7 +47,7 @@ Commands::Commands(const Context& context)
   has_queue = true;
 }
 
-Commands::~Commands() {
+Commands::~Commands() {  // NOLINT(bugprone-exception-escape)
   has_queue = false;
   end_pass();
   if (encoder_ != nullptr) wgpu<"wgpuCommandEncoderRelease">(encoder_);

@@ -19,7 +19,7 @@ class Commands {
   explicit Commands(const Context& context);
   Commands(const Commands&) = delete;
   Commands& operator=(const Commands&) = delete;
-  ~Commands();
+  ~Commands();  // NOLINT(bugprone-exception-escape): the library has been loaded
 
   const Context& context() const { return context_; }
 

@@ -18,7 +18,7 @@ Index view_turns(const Variant& variant) {
   const auto turns = [](std::span<const Band> bands) {
     Index sum = 0;
     for (const Band& band : bands)
-      sum += (2 + (band.count + band.width) / kTeam) * (band.width + 2);
+      sum += (2 + (band.count + band.width) / kTeam) * (Index{band.width} + 2);
     return sum;
   };
   Index most = variant.view != nullptr ? turns(variant.view->bands()) : 0;
