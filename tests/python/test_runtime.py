@@ -44,6 +44,7 @@ def test_trace_says_what_ran_where_and_why(meat):
     assert min(outer[1].actual_seconds, outer[1].predicted_seconds) > 0
 
 
+@pytest.mark.filterwarnings("ignore:With only 25 samples")
 @pytest.mark.parametrize("name", ["cuda", "webgpu"])
 def test_named_device_runs_or_is_an_error(name, meat):
     [device] = [device for device in ot.devices() if device.name == name]

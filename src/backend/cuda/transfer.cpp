@@ -42,7 +42,7 @@ std::shared_ptr<const double> find_or_make_twin(Queue& queue, MatrixView a) {
     std::shared_ptr<void> twin = allocate(queue, bytes);
     copy_to_gpu(queue, twin.get(), a.data, bytes);
     queue.wait();
-    set_twin(a, std::move(twin));
+    set_twin(a, std::shared_ptr<void>(std::move(twin)));
   } catch (const OutOfMemory&) {
     return nullptr;
   }
