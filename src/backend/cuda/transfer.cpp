@@ -39,10 +39,10 @@ std::shared_ptr<const double> find_or_make_twin(Queue& queue, MatrixView a) {
   std::shared_ptr<const double> known = twin_of(a);
   if (known || !awaits_twin(a) || bytes > memory_limit() / 8) return known;
   try {
-    std::shared_ptr<void> twin = allocate(queue, bytes);
+    const std::shared_ptr<void> twin = allocate(queue, bytes);
     copy_to_gpu(queue, twin.get(), a.data, bytes);
     queue.wait();
-    set_twin(a, std::shared_ptr<void>(std::move(twin)));
+    set_twin(a, twin);
   } catch (const OutOfMemory&) {
     return nullptr;
   }
