@@ -23,16 +23,20 @@ OVERTONE_INLINE bool response_varies(Moments moments, int response) {
 }
 
 // The two tests of a pivot t't, for numbers or for vectors of them. A direction's spread and size
-// are its squares weighted by those of the columns: about the origin, and about zero.
+// are its squares weighted by those of the columns: about the origin, and about zero. `first_size`
+// is its size before it was orthogonalised.
 
 /// Rounding G moves r'Gr by about roundoff * width * spread. On real spectra and their intervals,
 /// the error of predictions stayed below four times that share of the pivot.
+///
+/// A column far larger than the rest also feeds rounding errors into X'Y, which grow at each step.
+/// They show as a direction that loses nearly all its size in being orthogonalised.
 template <class Real>
-OVERTONE_INLINE auto gram_resolves(Real width, Real spread, Real pivot, double tolerance) {
-  return 8 * kRoundoff * width * spread < tolerance * pivot;
+OVERTONE_INLINE auto gram_resolves(Real width, Real spread, Real size, Real first_size, Real pivot,
+                                   double tolerance) {
+  return 8 * kRoundoff * width * spread < tolerance * pivot && size > 1e-8 * first_size;
 }
 
-/// `first_size` is the direction's size before it was orthogonalised.
 template <class Real>
 OVERTONE_INLINE auto within_rank(Real width, Real size, Real first_size, Real pivot) {
   return size > 1e-16 * first_size &&
@@ -146,12 +150,13 @@ class PlsRecursion {
   OVERTONE_INLINE bool pivot_is_sound(double score_squares) {
     const double* r = rotation();
     const double width = task_.width;
+    const double size = team_.weighted_squares(task_.length, r, memory_ + layout_.magnitude);
     if (!layout_.from_rows) {
       const double spread = team_.weighted_squares(task_.length, r, memory_ + layout_.spread);
-      status_.lost = !gram_resolves(width, spread, score_squares, layout_.tolerance);
+      status_.lost = !gram_resolves(width, spread, size, status_.direction_size, score_squares,
+                                    layout_.tolerance);
       if (status_.lost) return false;
     }
-    const double size = team_.weighted_squares(task_.length, r, memory_ + layout_.magnitude);
     return within_rank(width, size, status_.direction_size, score_squares);
   }
 

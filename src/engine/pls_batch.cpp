@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "core/parallel.h"
 #include "engine/pls_checks.h"
@@ -10,37 +11,36 @@
 namespace overtone {
 namespace {
 
-/// The weighted mean of a few hundred rows. Any point well inside the data will do as an origin.
+/// The weighted mean of some rows. Any point well inside the data will do as an origin. One wild
+/// value would draw it away from the rest, so without weights each column's extremes are left out.
 Vector central_point(MatrixView values, Span weights) {
   Indices rows = index_range(0, values.rows);
   if (!weights.empty()) std::erase_if(rows, [&](Index i) { return weights[i] == 0; });
-  const double* first = values[rows[0]];
+  const Index step = ceil_div(std::ssize(rows), 128);
+  const bool trims = weights.empty() && values.rows > 2;
+  Vector low(values.cols);
+  Vector high(values.cols);
+  for (Index j = 0; trims && j < values.cols; ++j)
+    std::tie(low[j], high[j]) = std::minmax(values[0][j], values[step][j]);
+
   Vector point(values.cols, 0.0);
   double total = 0;
-  for (Index k = 0; k < std::ssize(rows); k += ceil_div(std::ssize(rows), 128)) {
+  for (Index k = trims ? 2 * step : 0; k < std::ssize(rows); k += step) {
     const double weight = weights.empty() ? 1 : weights[rows[k]];
     const double* row = values[rows[k]];
     total += weight;
-    for (Index j = 0; j < values.cols; ++j) point[j] += weight * (row[j] - first[j]);
+    const double share = weight / total;
+    for (Index j = 0; j < values.cols; ++j) {
+      const double value = row[j];
+      const double least = low[j];
+      const double most = high[j];
+      const double inner = std::min(std::max(value, least), most);
+      point[j] += share * ((trims ? inner : value) - point[j]);
+      low[j] = std::min(least, value);
+      high[j] = std::max(most, value);
+    }
   }
-  for (Index j = 0; j < values.cols; ++j) point[j] = first[j] + point[j] / total;
   return point;
-}
-
-/// Whether a few columns vary far more than most, going by some rows. The Gram form's test of a
-/// pivot cannot see the errors that such a column feeds into the others.
-bool has_dominant_columns(const PlsProblem& problem) {
-  Vector sizes(problem.x.cols, 0.0);
-  for (Index i = 0; i < problem.x.rows; i += ceil_div(problem.x.rows, 32)) {
-    if (!problem.sample_weight.empty() && problem.sample_weight[i] == 0) continue;
-    for (Index j = 0; j < problem.x.cols; ++j)
-      sizes[j] += std::abs(problem.x[i][j] - problem.origin[j]);
-  }
-  std::erase_if(sizes, [](double size) { return !(size > 0); });
-  if (sizes.empty()) return false;
-  const double ordinary = std::ranges::max(sizes) / 1e5;
-  const Index small = std::ranges::count_if(sizes, [&](double size) { return size < ordinary; });
-  return small > 0 && std::ssize(sizes) - small < std::max(problem.components, small);
 }
 
 /// About 128 MB.
@@ -96,8 +96,6 @@ PlsBatch::PlsBatch(const Context& context, PlsProblem problem)
   check_problem(problem_);
   problem_.origin = central_point(problem_.x, problem_.sample_weight);
   problem_.y_origin = central_point(problem_.y, problem_.sample_weight);
-  if (problem_.form == Form::kAuto && !problem_.autoscale_x && has_dominant_columns(problem_))
-    problem_.form = Form::kData;
   runner_ = std::make_unique<PlsRunner>(context_, problem_);
 }
 

@@ -74,6 +74,45 @@ TEST_P(Accuracy, Mayonnaise) { check_public("mayonnaise.csv", "oil_type"); }
 TEST_P(Accuracy, Soil) { check_public("nirsoil.csv.gz", "Nt"); }
 TEST_P(Accuracy, Raman) { check_public("raman_tablets.csv.gz", "active"); }
 
+// A column in other units, or one with a few wild values. Row 0 is held out, and row 1 is not.
+TEST_P(Accuracy, BesideAHugeColumn) {
+  constexpr Index kRows = 120;
+  constexpr Index kComponents = 8;
+  const FoldPlan plan = FoldPlan::from_ids(interleaved(kRows, 4));
+  const Matrix noise = random_matrix(kRows, 1, 2);
+  for (const Index width : {24, 90}) {
+    for (const Indices& rows : {Indices{0}, Indices{1, 2, 5}, index_range(0, kRows)}) {
+      for (const double factor : {1e4, 1e7, 1e8, 1e9, 1e11}) {
+        Matrix x = random_matrix(kRows, width, 1);
+        Vector y(kRows);
+        for (Index i = 0; i < kRows; ++i) y[i] = x[i][0] + x[i][1] + 0.1 * noise[i][0];
+        for (const Index i : rows) x[i][5] *= factor;
+        const Matrix expected =
+            long_nipals(x, y, plan.train_rows(0), plan.test_rows(0), kComponents);
+        // The prediction of a wild row is as wild.
+        const auto tame = [](MatrixView all) { return all.row_range(1, all.rows - 1); };
+        PlsBatch(context, {.x = x,
+                           .y = MatrixView::column(y),
+                           .plan = plan,
+                           .components = kComponents,
+                           .form = GetParam().form,
+                           .expected_variants = 4})
+            .run(
+                4, {.predictions = true},
+                [&](Index, Variant& variant) {
+                  variant.use_columns(0, width);
+                  variant.last_split = 1;
+                },
+                [&](Index, const Job& job) {
+                  EXPECT_LT(largest_difference(tame(job.predictions), tame(expected)),
+                            1e-7 * standard_deviation(y))
+                      << rows.size() << " rows of " << width << " channels, by " << factor;
+                });
+      }
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Forms, Accuracy, ::testing::ValuesIn(every_form()), target_name);
 
 }  // namespace

@@ -298,14 +298,3 @@ def test_dataset_serves_as_x(tecator):
     assert_equal(
         PLS().fit(tecator, fat).predict(tecator), PLS().fit(tecator.X, fat).predict(tecator.X)
     )
-
-
-@pytest.mark.parametrize("factor", [1e4, 1e7, 1e9, 1e12])
-def test_a_column_in_other_units_costs_no_accuracy(factor):
-    random = np.random.default_rng(0)
-    X = random.normal(size=(50, 24))
-    y = X[:, :3].sum(axis=1) + 0.1 * random.normal(size=50)
-    X[:, 5] *= factor
-    masks = np.ones((40, 24), bool)
-    found, expected = (ot.score_subsets(X, y, masks, 4, 6, device=d) for d in ("cpu", "scalar"))
-    assert np.abs(found - expected).max() < 1e-6

@@ -173,10 +173,10 @@ class NarrowRecursion {
     const Lanes mean_score = dot(offset_, r);
     multiply(r, mean_score, z);
     const Lanes squares = dot(r, z);
-    lost_ |=
-        running_ & ~gram_resolves(width_, weighted_squares(r, spread_), squares, group_.tolerance);
-    running_ &=
-        ~lost_ & within_rank(width_, weighted_squares(r, magnitude_), direction_size_, squares);
+    const Lanes size = weighted_squares(r, magnitude_);
+    lost_ |= running_ & ~gram_resolves(width_, weighted_squares(r, spread_), size, direction_size_,
+                                       squares, group_.tolerance);
+    running_ &= ~lost_ & within_rank(width_, size, direction_size_, squares);
     found_ -= running_;
 
     const Lanes inverse = running_ ? 1 / squares : Lanes{};

@@ -107,11 +107,12 @@ fn work(group: i32, lane: i32) {
     begin();
   } else {
     for (var j = me; j < width; j += $Team) { put(z + j, madd(-score_sum, figure(3, j), products(fit, column(j)))); }
+    let size = weighted_squares(width, rotation, p.magnitude);
     if p.from_rows == 0 {
       score_squares = inner(width, rotation, z);
       lost = !above(score_squares, mul(mul(resolution(), widened(f32(width))), weighted_squares(width, rotation, p.spread)));
+      lost |= !above(size, mul(widened(1e-8), direction_size));
     }
-    let size = weighted_squares(width, rotation, p.magnitude);
     let noise = mul(mul(noise_floor(), widened(f32(width))), either(size, direction_size, true));
     running = !lost & above(size, mul(widened(1e-16), direction_size)) & above(score_squares, noise);
   }
