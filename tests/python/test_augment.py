@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from numpy.polynomial import polynomial
-from numpy.testing import assert_allclose, assert_equal
+from numpy.testing import assert_equal
 from scipy import stats
 from scipy.interpolate import CubicSpline, make_smoothing_spline
 from scipy.ndimage import gaussian_filter1d
 from sklearn.neighbors import NearestNeighbors
 
 import overtone as ot
+from augmented import close, follows, run
 from overtone import augment as aug
 
 EVEN = np.arange(850.0, 1050, 2)
@@ -22,19 +23,6 @@ every_axis = pytest.mark.parametrize("axis", AXES.values(), ids=AXES)
 def X(tecator):
     """With noise, so that reading a wrong channel shows."""
     return tecator.X + np.random.default_rng(0).normal(0, 0.01, tecator.X.shape)
-
-
-def run(method, X, axis=None):
-    result = method.augment(X, wavelengths=axis)
-    return result.X, {k: v[:, None] if v.ndim == 1 else v for k, v in result.details.items()}
-
-
-def close(actual, expected, atol=1e-12):
-    assert_allclose(actual, expected, rtol=0, atol=atol)
-
-
-def follows(values, law):
-    return stats.kstest(np.ravel(values), law.cdf).pvalue > 0.001
 
 
 def uniform(values, low, high):

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_equal
+from numpy.testing import assert_equal
 from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
+import augmented
 import overtone as ot
+from augmented import close, follows
 from overtone import augment as aug
 
 EVEN = np.arange(1100.0, 2500, 2)
@@ -22,16 +24,7 @@ def X(public):
 
 
 def run(method, X, axis=EVEN):
-    result = method.augment(X, wavelengths=axis)
-    return result.X, {k: v[:, None] if v.ndim == 1 else v for k, v in result.details.items()}
-
-
-def close(actual, expected, atol=1e-12):
-    assert_allclose(actual, expected, rtol=0, atol=atol)
-
-
-def follows(values, law):
-    return stats.kstest(np.ravel(values), law.cdf).pvalue > 0.001
+    return augmented.run(method, X, axis)
 
 
 def band(axis, center, deviation):
