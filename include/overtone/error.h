@@ -23,6 +23,13 @@ class DeviceError : public std::runtime_error {
 class FileError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  FileError(const std::string& message, int code) : std::runtime_error(message), code_(code) {}
+
+  /// The value of errno, or zero.
+  int code() const { return code_; }
+
+ private:
+  int code_ = 0;
 };
 
 /// The context's observer asked for the work to stop.

@@ -39,7 +39,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const FileError& error) {
-    PyErr_SetString(PyExc_OSError, error.what());
+    // Given a code, OSError makes one of its subclasses, such as FileNotFoundError.
+    PyErr_SetString(nb::handle(PyExc_OSError)(error.code(), "").type().ptr(), error.what());
   }
 }
 

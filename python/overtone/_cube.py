@@ -68,6 +68,8 @@ class Cube:
             from .io._envi import EnviFile
 
             self._file = EnviFile(source)
+            if self._file.is_library and self._file.text("wavelength"):
+                raise ValueError(f"{source} is a spectral library, not a cube")
         else:
             self._array: Any = _cube_array(source)
         held = self._file or self._array

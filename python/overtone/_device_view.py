@@ -46,6 +46,7 @@ class DeviceView:
         return self._with(self._places.T)
 
     def reshape(self, *shape: int) -> "DeviceView":
+        """The same entries in another shape, by rows. The view must be contiguous."""
         if not self._places.flags.c_contiguous:
             raise ValueError("only a contiguous view can be reshaped")
         return self._with(self._places.reshape(*shape))

@@ -1,6 +1,10 @@
 #include "capi/request.h"
 
+#include <algorithm>
+#include <set>
+
 #include "capi/guard.h"
+#include "overtone/method.h"
 
 namespace overtone::capi {
 namespace {
@@ -9,6 +13,21 @@ Index not_negative(const Value& value) {
   const auto number = value.as<Index>();
   require(number >= 0, "must be at least 0; got ", number);
   return number;
+}
+
+/// Of the arrays that some method or search reads.
+const Names& input_names() {
+  static const Names names = [] {
+    std::set<std::string> all{"X", "y", "groups", "sample_weight", "wavelengths"};
+    for (const std::string& method : methods()) {
+      const MethodInfo& info = method_info(method);
+      for (const InputInfo& input : info.inputs) all.insert(input.name);
+      for (const OperationInfo& operation : info.operations)
+        all.insert(operation.inputs.begin(), operation.inputs.end());
+    }
+    return Names(all.begin(), all.end());
+  }();
+  return names;
 }
 
 }  // namespace
@@ -48,6 +67,10 @@ void Request::take(const std::string& name, const Value& value) {
             "is neither an array nor one of device, threads, random_state, draw, classes, "
             "axis_unit, signal, level, resample");
     require(name != "X" || shape.size() == 2, "must be a matrix, with a row for each spectrum");
+    if (!std::ranges::binary_search(input_names(), name)) {
+      context.warn(text("The input '", name, "' was ignored. The arrays that can be given are ",
+                        joined(input_names()), "."));
+    }
     const auto* reals = value.get_if<RealArray>();
     const double* data =
         reals != nullptr ? reals->values.data() : (converted_[name] = value.as<Vector>()).data();

@@ -64,7 +64,11 @@ Names methods() {
 const MethodInfo& method_info(std::string_view name) {
   const auto place = registry().entries().find(name);
   if (place == registry().entries().end()) {
-    refuse("there is no method '", name, "'; the methods are ", joined(methods()));
+    Names similar = methods();
+    std::erase_if(similar, [&](const std::string& own) { return own.find(name) == own.npos; });
+    refuse("there is no method '", name, "'; ",
+           similar.empty() ? "the methods are " : "similar are ",
+           joined(similar.empty() ? methods() : similar));
   }
   return place->second;
 }

@@ -22,8 +22,9 @@ using File = std::unique_ptr<FILE, Closer>;
 
 void check_call(bool succeeded, const char* action, const fs::path& path) {
   if (succeeded) return;
-  const std::string why = std::generic_category().message(errno);
-  throw FileError(text("cannot ", action, " ", path.string(), ": ", why));
+  const int code = errno;
+  const std::string why = std::generic_category().message(code);
+  throw FileError(text("cannot ", action, " ", path.string(), ": ", why), code);
 }
 
 }  // namespace

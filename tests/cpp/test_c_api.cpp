@@ -84,6 +84,16 @@ Handle saved_and_loaded(const Handle& model) {
   return {loaded, overtone_model_free};
 }
 
+TEST(CInterface, WarnsOfAMisspeltInput) {
+  const Values inputs = meat(true);
+  const Handle model = created("pls");
+  ok(overtone_fit(model.get(), inputs.get()));
+  EXPECT_STREQ(overtone_last_warnings(), "");
+  ok(overtone_set_numbers(inputs.get(), "group", Vector(kMeatRows).data(), kMeatRows));
+  calibrated(inputs);
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "'group' was ignored", overtone_last_warnings());
+}
+
 TEST(CInterface, CreatesEveryMethodByName) {
   overtone_values* raw = nullptr;
   ok(overtone_methods(&raw));

@@ -50,6 +50,7 @@ def test_a_closed_pipe():
     os.close(reading)
     with open(writing, "wb") as pipe:
         done = subprocess.run([*OVERTONE, "methods"], **CAPTURED | {"stdout": pipe})
+        assert subprocess.run([*OVERTONE, "methods"], stdout=pipe, stderr=pipe).returncode == 141
     assert (done.returncode, done.stderr) == (141, "overtone: standard output: Broken pipe\n")
 
 

@@ -236,5 +236,7 @@ def test_a_step_folds_into_a_model_if_it_is_linear(name, tecator):
 
 
 def test_unknown_method_is_answered_with_the_names():
-    with pytest.raises(ValueError, match=r"no method 'snv'.*pp_snv"):
+    with pytest.raises(ValueError, match=r"no method 'snv'; similar are .*pp_snv"):
         ot.create("snv")
+    with pytest.raises(ValueError, match=r"no method 'xyz'; the methods are .*pp_snv"):
+        ot.create("xyz")

@@ -29,6 +29,8 @@ def test_reference_page_is_current():
         "docs/band-math.md": "out['area'] == out['green'].sum()",
         "docs/validation.md": "formula.startswith('=') and result.checks['bias'].passed",
         "docs/large-data.md": "cal.predictable and scores.shape == (100, 15)",
+        "docs/reading.md": "data.describe_axis() == '100 channels, 850 to 1048, step 2'",
+        "docs/selectors.md": "narrow.shape[1] == cars.support_.sum()",
         "docs/offload.md": "reflectance.shape == data.X.shape",
     }.items(),
 )
@@ -47,4 +49,6 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings
+            ]

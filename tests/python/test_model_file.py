@@ -169,7 +169,9 @@ def test_failed_save_leaves_nothing_behind(model, tmp_path):
     for target in tmp_path / "folder", tmp_path / "absent" / "m.ovt":
         with pytest.raises(OSError, match="cannot write"):
             model.save(target)
-    with pytest.raises(OSError, match="cannot read"):
+    with pytest.raises(FileNotFoundError, match=r"^cannot read"):
+        ot.load(tmp_path / "absent")
+    with pytest.raises(IsADirectoryError, match="cannot read"):
         ot.load(tmp_path / "folder")
     assert [entry.name for entry in tmp_path.iterdir()] == ["folder"]
 

@@ -18,8 +18,9 @@ from .timing import break_even, engaged, race
 WIDTHS = ("uint8", "int32", "int64", "float64")
 INTENSITIES = (1, 4, 16, 256)
 POWERS = range(10, 27, 2)
-# A choice is right if its device is within this factor of the faster one.
+# By which the library wants a GPU to be faster.
 _MARGIN = 1.05
+# A choice is right if its device is within this factor of the faster one.
 RIGHT = 1.1
 
 # Each uses the last value, so none can be skipped, and together they keep it within 0 to 255.

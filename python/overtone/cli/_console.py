@@ -6,11 +6,16 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TextIO
 
 from ..report._wording import printable
 
 _BOTH_SPELLINGS = re.compile(r"\w+= \((--[a-z-]+)\)")
+
+
+def _silence(stream: TextIO) -> None:
+    """Python flushes again as it exits, and would report the same failure with a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def write(lines: Iterable[str]) -> None:
@@ -19,8 +24,7 @@ def write(lines: Iterable[str]) -> None:
         sys.stdout.writelines(f"{line}\n" for line in lines)
         sys.stdout.flush()
     except OSError as error:
-        # Python flushes again as it exits, and would report the same failure with a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _silence(sys.stdout)
         raise OSError(error.errno, error.strerror, "standard output") from None
 
 
@@ -30,7 +34,10 @@ def say(*lines: str) -> None:
 
 
 def remark(line: str) -> None:
-    print(printable(line), file=sys.stderr, flush=True)
+    try:
+        print(printable(line), file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        _silence(sys.stderr)
 
 
 def write_json(document: Any) -> None:

@@ -8,6 +8,10 @@ from ..report._wording import printable
 AddCommand = Callable[[str, str], argparse.ArgumentParser]
 
 
+# The options of add_reading that are unset by default.
+READING = ("separator", "decimal", "id_column", "channels", "drop_incomplete", "layout", "part")
+
+
 def whole(least: int, most: int = 2**63 - 1) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
         value = int(text)
@@ -62,8 +66,19 @@ def add_outputs(parser: argparse.ArgumentParser, folder: str, first: str = "the 
 
 
 def add_outer_loop(add: Callable[..., object]) -> None:
-    add("--folds", type=whole(3), metavar="N", help="of the outer loop (default: 10, or fewer)")
-    add("--repeats", type=whole(1), default=1, metavar="N", help="deal the folds N times")
+    add(
+        "--folds",
+        type=whole(3, 20),
+        metavar="N",
+        help="of the outer loop, 3 to 20 (default: 10 or fewer)",
+    )
+    add(
+        "--repeats",
+        type=whole(1, 100),
+        default=1,
+        metavar="N",
+        help="deal the folds N times, to 100",
+    )
     add("--max-components", type=whole(1), default=20, metavar="N", help="default: 20")
     add(
         "--seed",

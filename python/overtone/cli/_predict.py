@@ -6,11 +6,20 @@ from typing import Any
 import overtone as ot
 
 from .._arrays import Flags
+from ..io._envi import EnviFile
 from ._console import remark, write
 from ._csv import cell
 from ._cubes import OPTIONS, add_cube_options
 from ._models import load_finished
-from ._options import AddCommand, add_reading, add_signal, add_spectra, add_threads, fraction
+from ._options import (
+    READING,
+    AddCommand,
+    add_reading,
+    add_signal,
+    add_spectra,
+    add_threads,
+    fraction,
+)
 from ._predict_cube import predict_cube
 from ._samples import blaming, read_table, remark_on_reading
 
@@ -50,7 +59,9 @@ def _run(args: argparse.Namespace) -> None:
     several = isinstance(loaded, ot.Calibrations)
     models: Any = loaded if several else {"": loaded}
     ot.set_num_threads(args.threads)
-    if args.file.lower().endswith(".hdr"):
+    if args.file.lower().endswith(".hdr") and not EnviFile(args.file).is_library:
+        for name in filter(vars(args).get, READING):
+            remark(f"Warning: --{name.replace('_', '-')} is for a table, and was ignored.")
         predict_cube(args, models)
         return
     if given := [name for name in OPTIONS if getattr(args, name) is not None]:

@@ -59,6 +59,11 @@ class EnviFile:
         self.axis_unit = _UNITS.get(self._fields.get("wavelength units", "").lower())
         self.geography = {name: self._fields[name] for name in _GEOGRAPHY if name in self._fields}
 
+    @property
+    def is_library(self) -> bool:
+        """An image of one band, in which each line is a spectrum."""
+        return "spectral library" in self.text("file type").lower()
+
     def text(self, name: str) -> str:
         return self._fields.get(name, "")
 

@@ -24,10 +24,9 @@ def read(path: Path, part: str | None, encoding: str) -> Spectra:
 def _spectra(file: EnviFile) -> Spectra:
     at_most(math.prod(file.shape), MOST_VALUES, "values (ot.Cube streams a cube of any size)")
     lines, samples, bands = file.shape
-    is_library = "spectral library" in file.text("file type").lower()
+    is_library = file.is_library
     if is_library and bands != 1:
         raise ReadError(f"a spectral library has 1 band; the header says {bands}")
-    # A library is an image of one band, in which each line is a spectrum.
     count, bands = (lines, samples) if is_library else (lines * samples, bands)
     notes = file.notes
 

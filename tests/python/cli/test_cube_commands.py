@@ -7,6 +7,7 @@ import pytest
 import spectral
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from spectral.io.envi import SpectralLibrary
 
 import overtone as ot
 from envi_files import write_cube
@@ -53,6 +54,18 @@ def test_predict_writes_maps_and_pictures(run, scene, monkeypatch):
     run("predict fat.ovt scene.hdr --level 0.9")
     small = np.array(Image.open("scene-fat-domain.png"))
     assert_array_equal(small == 254, expected["in_domain"][::3, ::3] == 1)
+
+
+def test_predict_tells_a_library_from_a_cube(run, scene):
+    run("calibrate train.csv --target fat --linear-only")
+    assert "--channels is for a table" in run("predict fat.ovt scene.hdr --channels 1:5").err
+    data = ot.read("test.csv")
+    SpectralLibrary(data.X, {"wavelength": data.wavelengths}).save("library")
+    listed = run("predict fat.ovt library.hdr")
+    assert listed.status == 0
+    assert listed.out == run("predict fat.ovt library.sli").out
+    with pytest.raises(ValueError, match="is a spectral library"):
+        ot.Cube("library.hdr")
 
 
 def test_predict_refuses_without_writing(run, scene):
