@@ -14,6 +14,8 @@ constexpr Index kLongestSum = 8192;
 
 int flag(bool set) { return set ? 1 : 0; }
 
+bool in_pairs(const Array& a) { return gpu().precision_of(a.type) == Precision::kPaired; }
+
 bool lies_along_rows(const Array& a) {
   return a.rows == 1 || (a.cols > 1 && std::abs(a.col_stride) < std::abs(a.row_stride));
 }
@@ -43,6 +45,7 @@ void multiply_strips(Commands& commands, const BlasCall& call, const Array& x, b
   const Index width = round_up(wanted, along ? 64 : 8);
   const Scratch parts(a.type, ceil_div(a.cols, width), a.rows);
   commands.run(Kernel("strips", a.type)
+                   .option("Paired", flag(in_pairs(a)))
                    .option("AlongRows", flag(along))
                    .option("Lower", flag(call.part == Part::kLower))
                    .option("Upper", flag(call.part == Part::kUpper))
@@ -62,7 +65,7 @@ void multiply_strips(Commands& commands, const BlasCall& call, const Array& x, b
 Kernel tile_kernel(const BlasCall& call, Index down, Index slice_depth) {
   const bool symmetric = call.routine == BlasRoutine::kSymm;
   // Pairs make long code, which is slow to compile.
-  const bool paired = gpu().precision_of(call.type()) == Precision::kPaired;
+  const bool paired = in_pairs(call.c);
   Kernel kernel("tiles", call.type());
   kernel.option("Paired", flag(paired))
       .option("Brief", flag(paired || adapter().software))

@@ -16,11 +16,17 @@ fn renormalised$F(a: f32, b: f32) -> vec2f {
   return vec2f(sum, select(0.0, keep32(b - keep32(sum - a)), finite32(sum)));
 }
 
-fn add$F(a: vec2f, b: vec2f) -> vec2f {
+// The second part may outgrow its place by a few bits, until it is renormalised.
+fn rough_sum$F(a: vec2f, b: vec2f) -> vec2f {
   let sum = keep32(a.x + b.x);
   let of_b = keep32(sum - a.x);
   let lost = keep32(keep32(a.x - keep32(sum - of_b)) + keep32(b.x - of_b));
-  return renormalised$F(sum, keep32(lost + (a.y + b.y)));
+  return vec2f(sum, keep32(lost + (a.y + b.y)));
+}
+
+fn add$F(a: vec2f, b: vec2f) -> vec2f {
+  let sum = rough_sum$F(a, b);
+  return renormalised$F(sum.x, sum.y);
 }
 
 // Halves of 12 bits have exact products, whether or not the adapter fuses them with a sum.

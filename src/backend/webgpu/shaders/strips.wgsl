@@ -1,6 +1,9 @@
 // A matrix times a vector. A group takes some rows of one strip of columns, with its lanes along the
 // matrix's lines, and leaves a partial sum for each row. What lies outside the part is never
 // multiplied, since it may be NaN.
+//
+// Pairs are bound by instructions. Away from the edges they take a block of entries with no tests,
+// and renormalise its sums once.
 
 fn counts(i: i32, j: i32, right: i32) -> bool {
 #if Lower
@@ -46,6 +49,24 @@ fn work(group: i32, lane: i32) {
   let row$r = min(first_row + $r, p.rows - 1);
 #end
   for (var j = left + lane % 32; j < right; j += 64) {
+#if Paired
+    if counts(row3, j, right) & counts(row0, j + 96, right) {
+#each k 4
+      let y$k = b(j + $k * 32, 0);
+#each r 4
+      let m$r$k = a(row$r, j + $k * 32);
+#end
+#end
+#each r 4
+#each k 4
+      sum$r = rough_sum(rough_product(m$r$k, y$k), sum$r);
+#end
+      sum$r = renormalised(sum$r.x, sum$r.y);
+#end
+      j += 64;
+      continue;
+    }
+#end
 #each k 2
     let column$k = min(j + $k * 32, right - 1);
     let x$k = b(column$k, 0);
@@ -78,6 +99,18 @@ fn work(group: i32, lane: i32) {
   if i >= p.rows { return; }
   var sum = zero();
   for (var j = left; j < right; j += 8) {
+#if Paired
+    if counts(i, j, right) & counts(i, j + 7, right) {
+#each k 8
+      let m$k = a(i, j + $k);
+#end
+#each k 8
+      sum = rough_sum(rough_product(m$k, of_strip[j + $k - left]), sum);
+#end
+      sum = renormalised(sum.x, sum.y);
+      continue;
+    }
+#end
 #each k 8
     let a$k = a(i, min(j + $k, right - 1));
     let x$k = of_strip[min(j + $k - left, 255)];
