@@ -2,6 +2,7 @@
 
 #include "backend/band_arithmetic.h"
 #include "backend/cpu/band_kernels.h"
+#include "backend/cpu/simd/fetch.h"
 #include "backend/cpu/simd/functions.h"
 
 namespace overtone::cpu {
@@ -36,13 +37,28 @@ OVERTONE_INLINE float short_log(float x) {
   return log_with_edges(x, n * 0x1.62e4p-1F + (f - (s * (f - z * series) - n * 0x1.7f7d1cp-20F)));
 }
 
+using NarrowLanes = float __attribute__((vector_size(sizeof(Lanes) / 2)));
+
+OVERTONE_INLINE Lanes load_wide(const double* x) { return load(x); }
+OVERTONE_INLINE Lanes load_wide(const float* x) {
+  NarrowLanes values;
+  __builtin_memcpy(&values, x, sizeof values);
+  return __builtin_convertvector(values, Lanes);
+}
+
+OVERTONE_INLINE void store_as(double* out, Lanes values) { store(out, values); }
+OVERTONE_INLINE void store_as(float* out, Lanes values) {
+  const NarrowLanes narrow = __builtin_convertvector(values, NarrowLanes);
+  __builtin_memcpy(out, &narrow, sizeof narrow);
+}
+
 class BandTile {
  public:
   BandTile(const BandFrame& frame, Index first, Index count)
       : frame_(frame), first_(first), count_(count), groups_((count - 1) / kBandGroup + 1) {}
 
   void run(const BandInstruction& step) {
-    if (step.op == BandOp::kFetch) return fetch(step);
+    if (step.op == BandOp::kFetch) return read(step);
     with_work_type(step.type, [&]<class T>(T) {
       if (step.op == BandOp::kStore) {
         with_stored_type<T>(step, [&]<class S>(S) { write<T, S>(step); });
@@ -67,14 +83,31 @@ class BandTile {
   }
 
   /// A whole tile is read where it lies. The last one is padded.
-  void fetch(const BandInstruction& step) const {
+  void read(const BandInstruction& step) {
     const char* values = static_cast<const char*>(frame_.inputs[step.a].data) + first_ * step.bytes;
+    if (waiting_count_ < kMostWaiting && streams_need_fetching())
+      waiting_[waiting_count_++] = {reinterpret_cast<std::uintptr_t>(values), step.bytes};
     if (count_ < kBandTile) {
       char* own = slot<char>(step);
       __builtin_memset(own, 0, groups_ * kBandGroup * step.bytes);
       values = static_cast<const char*>(__builtin_memcpy(own, values, count_ * step.bytes));
     }
     frame_.places[step.target] = values;
+  }
+
+  /// Calls work(first) for each run of values. Memory would be idle during so long a step, so it
+  /// is asked for the same runs of the next tile.
+  template <Index kRun, class Work>
+  void while_fetching(Work work) {
+    for (Index first = 0; first < groups_ * kBandGroup; first += kRun) {
+      for (int i = 0; i < waiting_count_; ++i) {
+        const auto [address, bytes] = waiting_[i];
+        for (Index line = 0; line < kRun * bytes; line += 64)
+          fetch(address + (kBandTile + first) * bytes + line);
+      }
+      work(first);
+    }
+    waiting_count_ = 0;
   }
 
   /// `out` may be one of the operands, but overlaps none in part.
@@ -91,7 +124,7 @@ class BandTile {
   }
 
   template <class T>
-  void compute(const BandInstruction& step) const {
+  void compute(const BandInstruction& step) {
     T* out = slot<T>(step);
     if (step.op == BandOp::kConvert) {
       return with_element(step.other, [&]<class From>(From) {
@@ -118,34 +151,34 @@ class BandTile {
       out[j] = called(step.op, a.values[a.advance > 0 ? j : 0], b.values[b.advance > 0 ? j : 0]);
   }
 
-  void logarithms(TileOperand<float> a, float* out, float factor) const {
-    each(
-        groups_, out, [factor](float x) { return factor * short_log(x); }, a);
+  void logarithms(TileOperand<float> a, float* out, float factor) {
+    while_fetching<kBandGroup>([&](Index first) {
+      each(
+          1, out + first, [factor](float x) { return factor * short_log(x); },
+          TileOperand<float>{a.values + first, 0});
+    });
   }
-  void logarithms(TileOperand<double> a, double* out, double factor) const {
+  void logarithms(TileOperand<double> a, double* out, double factor) {
     by_lanes(a.values, out, [factor](Lanes(&values)[kSideBySide]) {
       Lanes x[kSideBySide];
       unrolled<kSideBySide>([&](int i) { x[i] = values[i]; });
       log_each(values);
       unrolled<kSideBySide>([&](int i) {
-        const Lanes edge = x[i] > 0 ? x[i] : x[i] == 0 ? broadcast(-INFINITY) : broadcast(NAN);
-        values[i] = x[i] > 0 && x[i] < INFINITY ? factor * values[i] : edge;
+        const Lanes inside = x[i] < INFINITY ? factor * values[i] : x[i];
+        values[i] = x[i] > 0 ? inside : x[i] == 0 ? broadcast(-INFINITY) : broadcast(NAN);
       });
     });
   }
 
   template <class T, class Function>
-  void by_lanes(const T* x, T* out, Function function) const {
+  void by_lanes(const T* x, T* out, Function function) {
     constexpr Index kStep = Index{kSideBySide} * kLanes;
-    for (Index first = 0; first < groups_ * kBandGroup; first += kStep) {
-      double wide[kStep];
-      for (Index j = 0; j < kStep; ++j) wide[j] = x[first + j];
+    while_fetching<kStep>([&](Index first) {
       Lanes values[kSideBySide];
-      unrolled<kSideBySide>([&](Index i) { values[i] = load(wide + i * kLanes); });
+      unrolled<kSideBySide>([&](Index i) { values[i] = load_wide(x + first + i * kLanes); });
       function(values);
-      unrolled<kSideBySide>([&](Index i) { store(wide + i * kLanes, values[i]); });
-      for (Index j = 0; j < kStep; ++j) out[first + j] = static_cast<T>(wide[j]);
-    }
+      unrolled<kSideBySide>([&](Index i) { store_as(out + first + i * kLanes, values[i]); });
+    });
   }
 
   template <class T, class S>
@@ -179,10 +212,19 @@ class BandTile {
     add_to_total<T>(step.op, fold, frame_.totals[step.target]);
   }
 
+  /// An input whose next tile has not been asked for.
+  struct Waiting {
+    std::uintptr_t address;
+    Index bytes;
+  };
+  static constexpr int kMostWaiting = 4;
+
   const BandFrame& frame_;
   Index first_;
   Index count_;
   Index groups_;
+  Waiting waiting_[kMostWaiting];
+  int waiting_count_ = 0;
 };
 
 void run_band_steps(const BandFrame& frame, Index first, Index last) {
