@@ -18,7 +18,7 @@ from .report import Figure, Report, duration, factor
 
 Shape = tuple[int, int]
 # The counts of operations were tuned on other shapes than these.
-SHAPES = ((100, 780), (240, 210), (560, 820), (1900, 290), (4600, 610), (18000, 460))
+SHAPES = ((120, 650), (280, 180), (640, 900), (2200, 260), (5200, 540), (16000, 420))
 
 
 def _works(rows: int, channels: int) -> Iterator[tuple[str, Callable[[str], Any]]]:

@@ -91,13 +91,18 @@ Matrix squared_distances(const Context& context, MatrixView a, MatrixView b) {
 
 EigenPairs symmetric_eigen(const Context& context, MatrixView a) {
   check_square(a);
-  return dispatch(context, factorisation("symmetric_eigen", a, 4), a,
+  // Much of a small one's time is in loops that no kernel speeds up.
+  const double factor = 3 + 1150 / real(a.rows);
+  return dispatch(context, factorisation("symmetric_eigen", a, factor), a,
                   [&](Backend& on) { return on.symmetric_eigen(context, a); });
 }
 
 Svd svd(const Context& context, MatrixView a) {
-  return dispatch(context, factorisation("svd", a, 11), a,
-                  [&](Backend& on) { return on.svd(context, a); });
+  Work work = factorisation("svd", a, 11);
+  // cuSOLVER's time grows with the rank, far beyond its arithmetic.
+  const double rank = real(std::min(a.rows, a.cols));
+  work.launches += rank * (30 + rank / 20);
+  return dispatch(context, work, a, [&](Backend& on) { return on.svd(context, a); });
 }
 
 Qr qr(const Context& context, MatrixView a) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 
+#include "core/parallel.h"
 #include "core/real.h"
 #include "offload/plugins.h"
 #include "offload/residency.h"
@@ -112,11 +113,15 @@ class PassTimer {
   const DeviceArray& zeros_;
 };
 
+/// In the kernel of PLS's cross-products. OpenBLAS's is as fast, unless it mistakes the processor.
 double product_rate(const Context& context) {
-  const Matrix a(512 * std::min<Index>(context.thread_count(), 64), 512, 1);
-  const MatrixView b = a.view().row_range(0, 512);
-  return real(a.size() * b.cols) / median_seconds([&] {
-           cpu_backend().product(context, a, Transpose::kNo, b, Transpose::kNo);
+  const Matrix a(2048, 288, 1);
+  Context one = context;
+  one.threads = 1;
+  const Index count = context.thread_count();
+  return real(count * a.size() * a.cols() / 2) / median_seconds([&] {
+           parallel_for(context, count,
+                        [&](Index) { cpu_backend().cross_products(one, a, Transpose::kYes); });
          });
 }
 

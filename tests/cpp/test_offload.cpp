@@ -8,6 +8,7 @@
 #include "engine/kernels.h"
 #include "engine/linalg.h"
 #include "engine/pls_batch.h"
+#include "engine/principal_axes.h"
 #include "failing_gpu.h"
 #include "offload/cost_cache.h"
 #include "offload/known_costs.h"
@@ -68,6 +69,20 @@ class Offload : public ::testing::Test {
   Context traced{.threads = 2, .observer = &recorder};
   const Work large_product{"product", 1e11, 1.5e11, 4e8, 2.6e8, 1.3e8};
 };
+
+// Otherwise a PCA that was given to the GPU could come back, in parts, to a slower path on the CPU.
+TEST_F(Offload, LeadingAxesAreCheaperThanAWholeEigenproblem) {
+  traced.device = Device::kCpu;
+  for (const Index order : {70, 290}) {
+    const Matrix x = random_matrix(2 * order, order, 1);
+    recorder.calls.clear();
+    principal_axes(traced, x, {}, {.count = 5});
+    symmetric_eigen(traced, cross_products(traced, x, Transpose::kYes));
+    ASSERT_EQ(recorder.calls.size(), 3U);
+    EXPECT_LT(recorder.calls[0].predicted_seconds,
+              recorder.calls[1].predicted_seconds + recorder.calls[2].predicted_seconds);
+  }
+}
 
 TEST_F(Offload, IntensityAndResidenceDecideAndNotSize) {
   const PretendedGpu card = pretend({.measured = true});
