@@ -13,8 +13,6 @@ from .report import Figure, Report, duration, factor
 
 Cells = Sequence[dict[str, Any]]
 LARGEST = SIZES[-1]
-# Level 3 is cuBLAS's own code, and a larger call takes a long time.
-LARGEST_PRODUCT = 4096
 # Its vector or matrix is the largest that one binding of NVIDIA's Vulkan driver holds.
 LARGEST_BOUND = 16380
 
@@ -76,14 +74,13 @@ def on_cuda(report: Report, names: Sequence[str] | None) -> None:
     goals = {n: 8.0 if n >= 4096 else 5.0 if n >= 1024 else 1.0 for n in SIZES}
     _by_size(report, _cells("dtrmv", "cuda", SIZES), goals, {LARGEST: 1.25}, 0.85)
     report.table("The other routines on CUDA", "Ratios to cuBLAS, in every cell from n = 1024.")
-    for name, routine in ROUTINES.items():
+    for name in ROUTINES:
         if name == "dtrmv" or (names and name not in names):
             continue
         with report.guard(name):
-            top = LARGEST_PRODUCT if routine.level == 3 else LARGEST
-            cells = _cells(name, "cuda", (n for n in SIZES if 1024 <= n <= top))
+            cells = _cells(name, "cuda", (n for n in SIZES if n >= 1024))
             worst = min(cells, key=lambda cell: cell["ratio"])
-            largest = factor(min(cell["ratio"] for cell in cells if cell["size"] == top))
+            largest = factor(min(cell["ratio"] for cell in cells if cell["size"] == LARGEST))
             goal = {"dsymv": 1.5, "dtrsv": 2}.get(name)
             report.row(
                 {

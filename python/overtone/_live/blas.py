@@ -1,7 +1,6 @@
 """Timing a BLAS routine beside cuBLAS, on resident data, once its result has been checked."""
 
 import math
-import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,12 +81,15 @@ def _race(arms: Sequence[tuple[Any, str, Any]]) -> list[float]:
     firsts = [timed(place, 1) for place in range(len(arms))]
     if min(firsts) > 0.01:
         return firsts
-    times: list[list[float]] = [[] for _ in arms]
+    repeats = [min(math.ceil(_ROUND_SECONDS / first) + 1, _MOST_REPEATS) for first in firsts]
+    rounds = []
     for turn in range(ROUNDS):
-        for place in list(range(len(arms)))[:: -1 if turn % 2 else 1]:
-            repeats = min(math.ceil(_ROUND_SECONDS / firsts[place]) + 1, _MOST_REPEATS)
-            times[place].append(timed(place, repeats))
-    return [statistics.median(own) for own in times]
+        order = list(range(len(arms)))[:: -1 if turn % 2 else 1]
+        times = {place: timed(place, repeats[place]) for place in order}
+        rounds.append([times[place] for place in sorted(order)])
+    # At its power limit a card changes its clock in steps of a tenth, so only the times of one
+    # round can be compared. This is the round of the median ratio.
+    return sorted(rounds, key=lambda own: own[-1] / own[0])[ROUNDS // 2]
 
 
 def _unset(count: int, dtype: Any, gpu: str) -> ot.DeviceView:
@@ -157,7 +159,7 @@ class Bench:
                     )
             elif name != "A" and routine.has("diag"):
                 # A's diagonal is about to change.
-                own = own.copy()
+                own = ot.blas.copy(own, device="cpu")
             if name.isupper():
                 own = own.reshape(n, pitch)[:, :n]
                 own = own.T if setting.layout == "column-major" else own
