@@ -18,7 +18,7 @@ from .report import Figure, Report, duration, factor
 
 Shape = tuple[int, int]
 # The counts of operations were tuned on other shapes than these.
-SHAPES = ((120, 650), (280, 180), (640, 900), (2200, 260), (5200, 540), (16000, 420))
+SHAPES = ((90, 720), (260, 230), (700, 760), (2000, 310), (4800, 580), (17000, 440))
 
 
 def _works(rows: int, channels: int) -> Iterator[tuple[str, Callable[[str], Any]]]:

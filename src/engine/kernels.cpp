@@ -22,6 +22,8 @@ void with_kernel_matrix(const Context& context, MatrixView x, const KernelFuncti
                   .sent = bytes_to_send(x) + 8 * n * (products + 1),
                   .returned = 8 * n * (products + 1),
                   .launches = 20 + 8 * products,
+                  // Waking the other threads.
+                  .serial_operations = context.thread_count() > 1 ? 2e6 : 0,
                   .needs_libraries = expected.solves,
                   .held_bytes = 10 * n * n + 16 * real(x.size())};
   Placement placement = place(context, work);

@@ -64,7 +64,10 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const double slowdown = !lists ? 1 : copied ? 0.7 : 2;
   const bool wakes = count * splits > 1 && !cpu_is_ready;
   const double waking = wakes ? kWakingOperations / real(problem_.expected_calls) : 0;
-  const double one_fit = std::min(cpu.variant / real(problem_.plan.size()), kLongestUnshared);
+  // A lone fit sets up in several short stages, each of which waits for its slowest thread.
+  const double staged = count * splits > 1 || cpu_is_ready ? 0 : cpu.setup / 3;
+  const double one_fit =
+      std::min(staged + cpu.variant / real(problem_.plan.size()), kLongestUnshared);
   return {
       .kernel = "pls_batch",
       .cpu_operations = slowdown * in_all(cpu_is_ready, cpu.setup, 0.85 * cpu.variant),

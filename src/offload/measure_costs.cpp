@@ -113,7 +113,7 @@ class PassTimer {
   const DeviceArray& zeros_;
 };
 
-/// In the kernel of PLS's cross-products. OpenBLAS's is as fast, unless it mistakes the processor.
+/// In the kernel of PLS's cross-products. OpenBLAS's is as fast, if it uses the same instructions.
 double product_rate(const Context& context) {
   const Matrix a(2048, 288, 1);
   Context one = context;
