@@ -50,13 +50,22 @@ class OwnedInputs {
  public:
   /// Copies the given rows of every input that has a row per sample, and the others whole.
   OwnedInputs(const Inputs& source, std::span<const Index> rows);
+  /// All the rows. X is not copied, and must outlive the result or be replaced.
+  static OwnedInputs borrowing_spectra(const Inputs& source);
+
   void replace(std::string_view name, Matrix values);
   void remove(std::string_view name);
+  /// Removes an input and returns it. Empty if absent.
+  Matrix take(std::string_view name);
   Inputs view() const;
 
  private:
+  OwnedInputs() = default;
+
   Names names_;
   std::vector<Matrix> values_;
+  /// In place of the value of X.
+  MatrixView borrowed_;
   Names classes_;
 };
 

@@ -14,10 +14,10 @@ nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& step
   return to_python(Call(std::move(settings)).run([&](const Context& context) {
     // Whether X and y may lack values is for the steps to say.
     check_inputs(context, inputs, false, {"y"});
-    const Indices rows = index_range(0, inputs.X().rows);
-    Origins origins = originals(rows);
-    const OwnedInputs training = pipeline.fit_transform(context, {inputs, rows}, origins);
-    const Inputs seen = training.view();
+    Origins origins = originals(index_range(0, inputs.X().rows));
+    OwnedInputs training =
+        pipeline.fit_transform(context, OwnedInputs::borrowing_spectra(inputs), origins);
+    const Names names = training.view().names();
     Indices parents;
     Indices copies;
     for (const Origin origin : origins) {
@@ -25,7 +25,7 @@ nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& step
       copies.push_back(origin.copy ? 1 : 0);
     }
     Record out{{"steps", stored_steps(pipeline)}, {"parents", parents}, {"is_copy", copies}};
-    for (const std::string& name : seen.names()) out.set(name, Matrix(seen.get(name)));
+    for (const std::string& name : names) out.set(name, training.take(name));
     return Value(std::move(out));
   }));
 }

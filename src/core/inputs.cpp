@@ -71,20 +71,40 @@ OwnedInputs::OwnedInputs(const Inputs& source, std::span<const Index> rows)
   }
 }
 
+OwnedInputs OwnedInputs::borrowing_spectra(const Inputs& source) {
+  OwnedInputs out;
+  for (const std::string& name : source.names())
+    out.replace(name, name == "X" ? Matrix() : Matrix(source.get(name)));
+  out.borrowed_ = source.X();
+  out.classes_ = source.classes;
+  return out;
+}
+
 void OwnedInputs::replace(std::string_view name, Matrix values) {
+  if (name == "X") borrowed_ = {};
   put(names_, values_, name, std::move(values));
 }
 
 void OwnedInputs::remove(std::string_view name) {
   const Index place = position(names_, name);
   if (place == std::ssize(names_)) return;
+  if (name == "X") borrowed_ = {};
   names_.erase(names_.begin() + place);
   values_.erase(values_.begin() + place);
+}
+
+Matrix OwnedInputs::take(std::string_view name) {
+  const Index place = position(names_, name);
+  if (place == std::ssize(names_)) return {};
+  Matrix values = name == "X" && !borrowed_.empty() ? Matrix(borrowed_) : std::move(values_[place]);
+  remove(name);
+  return values;
 }
 
 Inputs OwnedInputs::view() const {
   Inputs inputs;
   for (std::size_t i = 0; i < names_.size(); ++i) inputs.set(names_[i], values_[i].view());
+  if (!borrowed_.empty()) inputs.set("X", borrowed_);
   inputs.classes = classes_;
   return inputs;
 }

@@ -312,3 +312,13 @@ def test_several_responses_fold_at_once(tecator):
     assert_allclose(tecator.X @ coefficients.T + intercepts, fitted.predict(tecator), atol=1e-8)
     with pytest.raises(ValueError, match="3 coefficients for 100 channels"):
         ot.Pipeline("gaussian_noise").fit(tecator).fold([1, 2, 3])
+
+
+@pytest.mark.parametrize("line", ["", "snv", "y_outlier_mad", "gaussian_noise | snv"])
+def test_the_training_set_is_a_copy_whatever_the_layout(line, tecator):
+    X, y = tecator.X.copy(), tecator.reference("fat")
+    expected = ot.Pipeline(line, random_state=0).fit_training_set(X[:, 10:60].copy(), y).X
+    seen = ot.Pipeline(line, random_state=0).fit_training_set(X[:, 10:60], y).X
+    assert np.array_equal(X, tecator.X)
+    X[:] = 0
+    assert np.array_equal(seen, expected)
