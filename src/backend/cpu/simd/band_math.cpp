@@ -4,6 +4,7 @@
 #include "backend/cpu/band_kernels.h"
 #include "backend/cpu/simd/fetch.h"
 #include "backend/cpu/simd/functions.h"
+#include "backend/cpu/simd/widened.h"
 
 namespace overtone::cpu {
 namespace {
@@ -38,13 +39,6 @@ OVERTONE_INLINE float short_log(float x) {
 }
 
 using NarrowLanes = float __attribute__((vector_size(sizeof(Lanes) / 2)));
-
-OVERTONE_INLINE Lanes load_wide(const double* x) { return load(x); }
-OVERTONE_INLINE Lanes load_wide(const float* x) {
-  NarrowLanes values;
-  __builtin_memcpy(&values, x, sizeof values);
-  return __builtin_convertvector(values, Lanes);
-}
 
 OVERTONE_INLINE void store_as(double* out, Lanes values) { store(out, values); }
 OVERTONE_INLINE void store_as(float* out, Lanes values) {
@@ -175,7 +169,7 @@ class BandTile {
     constexpr Index kStep = Index{kSideBySide} * kLanes;
     while_fetching<kStep>([&](Index first) {
       Lanes values[kSideBySide];
-      unrolled<kSideBySide>([&](Index i) { values[i] = load_wide(x + first + i * kLanes); });
+      unrolled<kSideBySide>([&](Index i) { values[i] = widened(x + first + i * kLanes); });
       function(values);
       unrolled<kSideBySide>([&](Index i) { store_as(out + first + i * kLanes, values[i]); });
     });
