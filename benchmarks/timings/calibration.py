@@ -152,6 +152,8 @@ def on_gpu(report: Report) -> None:
         "The models' predictions and the outer loops' are compared. The search works to 1e-5 "
         f"standard deviations, so the devices may differ by {_SEARCH_TOLERANCE:g}.",
     )
-    _on_both_devices(report, "simulated", *simulate(20_000, _GROWTH_CHANNELS))
+    large = simulate(20_000, _GROWTH_CHANNELS)
+    _on_both_devices(report, "simulated", *large)
+    _on_both_devices(report, "simulated, with non-linear models", *large, False)
     _on_both_devices(report, "NIRsoil Nt", *soil_nitrogen())
     _on_both_devices(report, "NIRsoil Nt with non-linear models", *soil_nitrogen(), False)

@@ -33,6 +33,8 @@ def _works(rows: int, channels: int) -> Iterator[tuple[str, Callable[[str], Any]
     for count in (12, 200, 3000):
         score = partial(ot.score_subsets, X, y, masks[:count], 5, 12)
         yield f"{count} subsets", lambda device, score=score: score(device=device)
+    line = "snv | savgol(11, deriv=1) | autoscale"
+    yield "pipeline", lambda device: ot.Pipeline(line, ot.models.PLS(12), device=device).fit(X, y)
     yield "PCA", lambda device: method("pca", device, n_components=12).fit(X)
     yield "bagging", lambda device: method("bagging_pls", device, n_components=8).fit(X, y)
     yield "intervals", lambda device: method("bipls_select", device).fit(X, y)

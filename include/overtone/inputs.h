@@ -4,6 +4,8 @@
 
 namespace overtone {
 
+class PendingSpectra;
+
 /// The named matrices that a method is given. It borrows them all.
 ///
 /// Common names: X (samples x channels), y (samples x responses), and the single columns
@@ -34,6 +36,8 @@ class Inputs {
   Names classes;
   /// Numbers the independent results that a random operation can give from one seed.
   std::uint64_t draw = 0;
+  /// For the library's own use. If set, it has the values of X, and X() only their shape.
+  const PendingSpectra* pending = nullptr;
 
  private:
   Span column(std::string_view name) const;

@@ -124,6 +124,8 @@ struct MethodInfo {
   std::function<void(Step&, const Step& earlier, const Context&, const Inputs&)> learn_more;
   /// Rewrites the parameters and state of `version` as those of the next version.
   std::function<void(Index version, Record& parameters, Record& state)> migrate;
+  /// The operations, and "fit", that can work on spectra which never come to the host.
+  Names takes_pending;
 
   const ParameterInfo* find_parameter(std::string_view wanted) const;
   const OperationInfo* find_operation(std::string_view wanted) const;

@@ -4,6 +4,7 @@
 #include "bindings.h"
 #include "call.h"
 #include "core/checks.h"
+#include "spectra.h"
 
 namespace overtone::python {
 namespace {
@@ -42,6 +43,7 @@ Record describe(const MethodInfo& info) {
           {"several_responses", info.several_responses},
           {"two_classes_only", info.two_classes_only},
           {"applies_on_device", info.applies_on_device},
+          {"takes_pending", info.takes_pending},
           {"may_be_missing", info.may_be_missing},
           {"parameters", each(info.parameters, parameter)},
           {"state", each(info.state, state)},
@@ -77,9 +79,9 @@ void bind_methods(nb::module_& module) {
       .def_prop_ro("n_features", &Step::n_features)
       .def("fit",
            [](Step& step, nb::object settings, const nb::dict& arrays) {
-             const Inputs inputs = to_inputs(arrays);
+             const GivenInputs inputs(arrays);
              Call(std::move(settings)).run([&](const Context& context) {
-               step.fit(context, inputs);
+               step.fit(context, inputs.taken_by(context, step, "fit"));
                return true;
              });
            })
@@ -115,9 +117,9 @@ void bind_methods(nb::module_& module) {
            })
       .def("apply", [](const Step& step, const std::string& operation, nb::object settings,
                        const nb::dict& arrays) {
-        const Inputs inputs = to_inputs(arrays);
+        const GivenInputs inputs(arrays);
         return to_python(Call(std::move(settings)).run([&](const Context& context) {
-          return step.apply(operation, context, inputs);
+          return step.apply(operation, context, inputs.taken_by(context, step, operation));
         }));
       });
 }

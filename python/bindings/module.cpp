@@ -69,6 +69,7 @@ void bind(nb::module_& module) {
   bind_arrays(module);
   bind_blas(module);
   bind_methods(module);
+  bind_spectra(module);
   bind_pipelines(module);
   bind_validation(module);
   bind_searches(module);

@@ -4,19 +4,24 @@
 #include "call.h"
 #include "core/axis.h"
 #include "core/checks.h"
+#include "engine/pending_fit.h"
+#include "spectra.h"
 
 namespace overtone::python {
 namespace {
 
-nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& steps) {
-  const Inputs inputs = to_inputs(arrays);
-  Pipeline pipeline = to_pipeline(steps);
-  return to_python(Call(std::move(settings)).run([&](const Context& context) {
+/// Returns what `fit_transform` does, with X still pending.
+nb::object fit(nb::object settings, const Spectra& x, const nb::dict& others,
+               const nb::list& steps) {
+  PendingSpectra pending = x.pending;
+  const Inputs inputs = to_inputs(others).set("X", pending.shape());
+  auto pipeline = std::make_unique<Pipeline>(to_pipeline(steps));
+  nb::object seen = to_python(Call(std::move(settings)).run([&](const Context& context) {
     // Whether X and y may lack values is for the steps to say.
     check_inputs(context, inputs, false, {"y"});
     Origins origins = originals(index_range(0, inputs.X().rows));
-    OwnedInputs training =
-        pipeline.fit_transform(context, OwnedInputs::borrowing_spectra(inputs), origins);
+    OwnedInputs training = fit_pending(context, *pipeline, inputs, pending, origins);
+    training.remove("X");
     const Names names = training.view().names();
     Indices parents;
     Indices copies;
@@ -24,10 +29,14 @@ nb::object fit(nb::object settings, const nb::dict& arrays, const nb::list& step
       parents.push_back(origin.row);
       copies.push_back(origin.copy ? 1 : 0);
     }
-    Record out{{"steps", stored_steps(pipeline)}, {"parents", parents}, {"is_copy", copies}};
+    Record out{{"steps", stored_steps(*pipeline)}, {"parents", parents}, {"is_copy", copies}};
     for (const std::string& name : names) out.set(name, training.take(name));
     return Value(std::move(out));
   }));
+  const nb::capsule owner(pipeline.release(),
+                          [](void* held) noexcept { delete static_cast<Pipeline*>(held); });
+  seen["X"] = Spectra{std::move(pending), nb::make_tuple(x.steps, owner)};
+  return seen;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import FrameType
@@ -47,28 +47,40 @@ _traces: ContextVar[tuple[list[KernelCall], ...]] = ContextVar("traces", default
 def trace() -> Iterator[list[KernelCall]]:
     """Collect the kernel calls that this thread makes within the block.
 
-    Work on one spectrum at a time, such as preprocessing and prediction, always runs on the CPU and
-    is not listed.
+    Work on one spectrum at a time, such as preprocessing and prediction, is listed only where a GPU
+    might do it.
     """
     calls: list[KernelCall] = []
-    token = _traces.set((*_traces.get(), calls))
-    try:
+    with _holding(_traces, (*_traces.get(), calls)):
         yield calls
-    finally:
-        _traces.reset(token)
 
 
 _forced_device: ContextVar[str | None] = ContextVar("forced_device", default=None)
+_default_device: ContextVar[str] = ContextVar("default_device", default="auto")
 
 
 @contextmanager
-def forced_device(device: str) -> Iterator[None]:
-    """Overrides every call's device within the block, even where it has no such parameter."""
-    token = _forced_device.set(device)
+def _holding(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _forced_device.reset(token)
+        variable.reset(token)
+
+
+def forced_device(device: str) -> AbstractContextManager[None]:
+    """Overrides every call's device within the block, even where it has no such parameter."""
+    return _holding(_forced_device, device)
+
+
+def default_device(device: str) -> AbstractContextManager[None]:
+    """Takes the place of "auto" within the block."""
+    return _holding(_default_device, _default_device.get() if device == "auto" else device)
+
+
+def applying(device: str) -> str:
+    """Where a model that was fitted on this device is applied. It must work on any machine."""
+    return "cpu" if device in ("cpu", "scalar") else "auto"
 
 
 class _ProgressLine:
@@ -96,7 +108,9 @@ class Settings:
     def __init__(
         self, device: str = "auto", seed: int | None = 0, progress: Progress | bool | None = False
     ) -> None:
-        self.device = _forced_device.get() or str(device)
+        self.device = _forced_device.get() or str(
+            _default_device.get() if device == "auto" else device
+        )
         self.seed = 0 if seed is None else whole_number("random_state", seed, 0)
         if progress is None:
             progress = sys.stderr is not None and sys.stderr.isatty()

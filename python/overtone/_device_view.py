@@ -93,7 +93,7 @@ class DeviceView:
     def _operand(self, written: bool) -> Any:
         base = self._base
         if written:
-            base._mirror = None
+            base._mirror = base._spectra = None
         return core.BlasOperand.view(base._ready(), *self._place(self._places), base._writable)
 
 

@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from . import _arrays
-from ._call import Settings
+from ._call import Settings, applying
 from ._declarations import Info
 from ._native import core
+from ._resident import resident_spectra
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -112,13 +113,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             others[second] = y
         if others.get("target") is not None:
             others["target"] = _arrays.spectra_by_name(others["target"], names, "target")
-        inputs = {"X": _arrays.spectra(X), **_arrays.named_inputs(**others)}
+        spectra = X if isinstance(X, core.Spectra) else _arrays.spectra(X)
+        inputs = {"X": spectra, **_arrays.named_inputs(**others)}
         if takes_y and y is not None:
             inputs.update(self._response(y, metadata))
         return self._new_step(**overrides), inputs, metadata
 
+    def _left_on_device(self, X: Any, operation: str) -> Any:
+        """X, or the pending spectra of a handle that the operation need not fetch."""
+        return (operation in self._info["takes_pending"] and resident_spectra(X)) or X
+
     def _fit(self, X: Any, y: Any, **others: Any) -> None:
-        step, inputs, metadata = self._prepare(X, y, **others)
+        step, inputs, metadata = self._prepare(self._left_on_device(X, "fit"), y, **others)
         step.fit(Settings(progress=None), inputs)
         self._step, self._metadata = step, metadata
 
@@ -148,9 +154,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             X, _ = _join_blocks(X, blocks, self._metadata.get("block_columns"))
         if hasattr(self, "modes") and getattr(X, "ndim", 0) > 2:
             X, _ = _flatten_modes(X, step.store()["parameters"]["modes"])
-        inputs = {"X": _arrays.spectra_by_name(X, self._metadata.get("columns"))}
-        inputs.update(_arrays.named_inputs(**others))
-        settings = Settings(vars(self)["device"] if self._info["applies_on_device"] else "auto")
+        X = self._left_on_device(X, operation["name"])
+        if not isinstance(X, core.Spectra):
+            X = _arrays.spectra_by_name(X, self._metadata.get("columns"))
+        inputs = {"X": X, **_arrays.named_inputs(**others)}
+        device = vars(self).get("device", "auto")
+        if not self._info["applies_on_device"]:
+            device = applying(device) if isinstance(X, core.Spectra) else "auto"
+        settings = Settings(device)
         return self._present(operation, step.apply(operation["name"], settings, inputs))
 
     def _present(self, field: Info, value: Any) -> Any:

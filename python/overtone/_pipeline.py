@@ -13,13 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _arrays, _kinds
 from ._arrays import Floats
-from ._call import Settings
-from ._classes import restore
+from ._call import Settings, applying, default_device
+from ._classes import class_of, restore
 from ._estimator import Estimator
 from ._kinds import Augmented
 from ._lines import line_of, stored_steps
 from ._measured import Measured, measured
 from ._native import core
+from ._resident import DeviceArray, resident_spectra, to_device
 
 _VERSION = 1
 
@@ -32,12 +33,17 @@ def _applies(step: Estimator) -> bool:
     return step._info["kind"] not in ("augmenter", "filter")
 
 
+def _is_own(model: Any) -> bool:
+    """Whether it takes pending spectra. A subclass may have methods that expect arrays."""
+    return isinstance(model, Estimator) and type(model) is class_of(model._info["name"])
+
+
 class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Steps applied in order, as one scikit-learn estimator.
 
     Each step learns from what the earlier ones made of the training samples, and sees the axis as
     they left it. Augmenters add to the training samples and filters drop some; neither does
-    anything to new ones.
+    anything to new ones. Spectra that go to a GPU stay there for the later steps and the model.
 
     Parameters
     ----------
@@ -49,6 +55,8 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         The axis of X. A data frame's or Dataset's headers serve too.
     random_state : int or None
         For the steps that have none of their own. None means 0.
+    device : str
+        Where the steps and the model are fitted, unless they name a device of their own.
 
     Attributes
     ----------
@@ -58,6 +66,9 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         The axis before the steps, and after them if their output still has one.
     """
 
+    # For pickles that have none.
+    device = "auto"
+
     def __init__(
         self,
         steps: Any = "",
@@ -65,11 +76,13 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         *,
         wavelengths: ArrayLike | None = None,
         random_state: int | None = None,
+        device: str = "auto",
     ) -> None:
         self.steps = steps
         self.model = model
         self.wavelengths = wavelengths
         self.random_state = random_state
+        self.device = device
 
     @property
     def line(self) -> str:
@@ -85,7 +98,7 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
     ) -> "Pipeline":
         """Fit the steps and then the model, and return self."""
-        self.fit_training_set(X, y, groups=groups, sample_weight=sample_weight)
+        self._fit(X, y, groups, sample_weight, wanted=False)
         return self
 
     def fit_training_set(
@@ -100,32 +113,7 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
         Row i comes from row `parents[i]`, through an augmenter if `details["is_copy"][i]`.
         """
-        given = self._measured(X, None)
-        inputs = _arrays.named_inputs(
-            X=given.X,
-            wavelengths=given.wavelengths,
-            groups=groups,
-            sample_weight=sample_weight,
-        )
-        classes = y is not None and (_kinds.holds_classes(y) or self._classifies())
-        if y is not None:
-            inputs |= _kinds.class_inputs(y, {}) if classes else _arrays.named_inputs(y=y)
-        settings = Settings(seed=self.random_state, progress=None)
-        seen = core.fit_steps(settings, inputs, stored_steps(self.steps))
-
-        parents = seen["parents"]
-        new_y = None
-        if y is not None:
-            new_y = np.asarray(y)[parents] if classes else seen["y"].reshape(-1, *np.shape(y)[1:])
-        model = None
-        if self.model is not None:
-            weights = (
-                {"sample_weight": seen["sample_weight"][:, 0]} if "sample_weight" in seen else {}
-            )
-            model = clone(self.model).fit(seen["X"], new_y, **weights)
-        output_axis = seen["wavelengths"].ravel() if "wavelengths" in seen else None
-        self._adopt(seen["steps"], model, given, output_axis)
-        return Augmented(seen["X"], new_y, parents, {"is_copy": seen["is_copy"].astype(bool)})
+        return self._fit(X, y, groups, sample_weight, wanted=True)
 
     def fit_transform(self, X: Any, y: ArrayLike | None = None, **others: Any) -> Floats:
         """Fit, and return the same samples transformed."""
@@ -143,29 +131,34 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """New spectra after the steps. A frame's columns are matched by name."""
         return self._prepared(X)
 
+    def transform_on_device(self, X: Any) -> DeviceArray:
+        """The same as a handle, on X's device. Anything but a handle goes to `device` first."""
+        if not isinstance(X, DeviceArray):
+            check_is_fitted(self)
+            X = to_device(self._checked(self._measured(X, self._known)).X, self.device)
+        if X.device != "cuda":
+            return to_device(self._prepared(X), X.device)
+        return DeviceArray(self._pending(X).to_gpu(Settings(applying(self.device))))
+
     @available_if(_model_has("predict"))  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> Any:
         """The model's prediction for new spectra."""
-        spectra = self._prepared(X)
-        return self.model_.predict(spectra)
+        return self._ask_model("predict", X)
 
     @available_if(_model_has("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
         """The model's class probabilities for new spectra."""
-        spectra = self._prepared(X)
-        return self.model_.predict_proba(spectra)
+        return self._ask_model("predict_proba", X)
 
     @available_if(_model_has("decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Any:
         """The model's class scores for new spectra."""
-        spectra = self._prepared(X)
-        return self.model_.decision_function(spectra)
+        return self._ask_model("decision_function", X)
 
     @available_if(_model_has("score"))  # type: ignore[untyped-decorator]
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Any:
         """The model's score on new spectra."""
-        spectra = self._prepared(X)
-        return self.model_.score(spectra, y, sample_weight=sample_weight)
+        return self._ask_model("score", X, y, sample_weight=sample_weight)
 
     @property
     def classes_(self) -> Any:
@@ -235,6 +228,43 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _classifies(self) -> bool:
         return self.model is not None and bool(is_classifier(self.model))
 
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any, wanted: bool) -> Augmented:
+        """The result's X has rows only if they are `wanted`."""
+        given, spectra = self._spectra(X, None)
+        inputs = _arrays.named_inputs(
+            wavelengths=given.wavelengths, groups=groups, sample_weight=sample_weight
+        )
+        classes = y is not None and (_kinds.holds_classes(y) or self._classifies())
+        if y is not None:
+            inputs |= _kinds.class_inputs(y, {}) if classes else _arrays.named_inputs(y=y)
+        settings = Settings(self.device, self.random_state, progress=None)
+        seen = core.fit_steps(settings, spectra, inputs, stored_steps(self.steps))
+
+        parents, spectra = seen["parents"], seen["X"]
+        new_y = None
+        if y is not None:
+            new_y = np.asarray(y)[parents] if classes else seen["y"].reshape(-1, *np.shape(y)[1:])
+        if not _is_own(self.model):
+            spectra = spectra.take(settings)
+        model = None
+        if self.model is not None:
+            weights = (
+                {"sample_weight": seen["sample_weight"][:, 0]} if "sample_weight" in seen else {}
+            )
+            with default_device(self.device):
+                model = clone(self.model).fit(spectra, new_y, **weights)
+        if _is_own(self.model):
+            spectra = spectra.take(settings) if wanted else np.empty((0, spectra.shape[1]))
+        output_axis = seen["wavelengths"].ravel() if "wavelengths" in seen else None
+        self._adopt(seen["steps"], model, given, output_axis)
+        return Augmented(spectra, new_y, parents, {"is_copy": seen["is_copy"].astype(bool)})
+
+    def _spectra(self, X: Any, known: Measured | None) -> tuple[Measured, Any]:
+        """What is known of X, and its values as pending spectra."""
+        resident = resident_spectra(X)
+        given = self._measured(np.empty((0, X.shape[1])) if resident else X, known)
+        return given, resident or core.Spectra.of(core.DeviceArray.share(_arrays.spectra(given.X)))
+
     def _measured(self, X: Any, known: Measured | None) -> Measured:
         if np.ndim(getattr(X, "X", X)) == 1 and not hasattr(X, "to_frame"):
             _arrays.spectra(X)
@@ -248,10 +278,28 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.output_wavelengths_: Floats | None = output_axis
         self._known = Measured(np.empty(0), self.wavelengths_, given.axis_unit, given.names)
 
+    def _pending(self, X: Any) -> Any:
+        check_is_fitted(self)
+        given, spectra = self._spectra(X, self._known)
+        self._checked(given)
+        steps = [step._fitted() for step in filter(_applies, self.steps_)]
+        return spectra.after(Settings(applying(self.device)), steps)
+
     def _prepared(self, X: Any) -> Floats:
         check_is_fitted(self)
+        if not any(map(_applies, self.steps_)):
+            return self._checked(self._measured(X, self._known)).X
+        result: Floats = self._pending(X).take(Settings(applying(self.device)))
+        return result
+
+    def _ask_model(self, operation: str, X: Any, *others: Any, **named: Any) -> Any:
+        check_is_fitted(self)
+        spectra = self._pending(X) if _is_own(self.model_) else self._prepared(X)
+        with default_device(applying(self.device)):
+            return getattr(self.model_, operation)(spectra, *others, **named)
+
+    def _checked(self, given: Measured) -> Measured:
         known = self._known
-        given = self._measured(X, known)
         if known.axis_unit and given.axis_unit and known.axis_unit != given.axis_unit:
             raise ValueError(f"X is in {given.axis_unit}, but the steps are for {known.axis_unit}")
         # Headers that `wavelengths` corrected are still the same headers.
@@ -265,10 +313,7 @@ class Pipeline(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"X has {given.X.shape[1]} features, but Pipeline is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        spectra = given.X
-        for step in filter(_applies, self.steps_):
-            spectra = step._apply(step._operation("transform"), spectra)
-        return spectra
+        return given
 
 
 def restore_pipeline(stored: dict[str, Any]) -> Pipeline:

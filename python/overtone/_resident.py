@@ -17,8 +17,8 @@ _DEVICE_TYPES = {"cpu": 1, "cuda": 2, "webgpu": 15}
 class DeviceArray:
     """A handle to an array on a device, as `to_device` and `from_dlpack` return it.
 
-    `bandmath` and `blas` read it where it lies, and so do the methods, if it holds float64. CuPy
-    and PyTorch share its memory through their own `from_dlpack`.
+    `bandmath`, `blas`, `Pipeline` and PLS read it where it lies, and so do the other methods, if it
+    holds float64. CuPy and PyTorch share its memory through their own `from_dlpack`.
     """
 
     def __init__(self, array: Any, shared: bool = False) -> None:
@@ -27,6 +27,7 @@ class DeviceArray:
         # Whether another library can write to it.
         self._shared = shared
         self._mirror: NDArray[Any] | None = None
+        self._spectra: Any = None
         self.shape: tuple[int, ...] = tuple(array.shape)
         self.dtype: np.dtype[Any] = np.dtype(array.dtype)
         self.device: str = array.device
@@ -77,7 +78,7 @@ class DeviceArray:
     def __dlpack__(self, *, stream: Any = None, **options: Any) -> Any:
         # overtone's work is complete when a call returns, so no stream need wait.
         array = self._ready()
-        self._shared, self._mirror = True, None
+        self._shared, self._mirror, self._spectra = True, None, None
         if options.pop("copy", None):
             array = array.to_device(Settings(self.device))
         return array.as_dlpack().__dlpack__(**options)
@@ -95,6 +96,25 @@ class DeviceArray:
             mirror.flags.writeable = False
             self._mirror = None if self._shared else mirror
         return mirror
+
+    def _pending(self) -> Any:
+        """As spectra that come to the host only if the CPU needs them, and then once."""
+        spectra = self._spectra
+        if spectra is None:
+            array = self._ready()
+            if self.dtype != np.float64:
+                array = core.band_math(Settings(), "float64(x)", {"x": array})[0][2]
+            spectra = core.Spectra.of(array)
+            self._spectra = None if self._shared or self.dtype != np.float64 else spectra
+        return spectra.copy()
+
+
+def resident_spectra(values: Any) -> Any:
+    """Pending spectra from a handle to a table on CUDA, and None from anything else."""
+    if not isinstance(values, DeviceArray) or values.device != "cuda":
+        return None
+    suits = values.ndim == 2 and values.size > 0 and values.dtype.kind != "c"
+    return values._pending() if suits else None
 
 
 def on_cuda(values: Any) -> bool:

@@ -23,6 +23,12 @@ class Lacking : public DeviceError {
   using DeviceError::DeviceError;
 };
 
+/// A row program met a value that a step or a model would refuse or warn of.
+class OddValues : public Lacking {
+ public:
+  OddValues() : Lacking("the messages for values that are out of range") {}
+};
+
 enum class Transpose { kNo, kYes };
 
 /// Eigenvalues in descending order, with an eigenvector in each row.
@@ -85,6 +91,8 @@ class Backend {
   /// Returns the program's totals.
   virtual std::vector<BandTotal> band_math(const Context& context, const BandCall& call) = 0;
   virtual BlasResult blas(const Context& context, const BlasCall& call) = 0;
+  /// Null if it has none. If it has, its PLS takes a problem's `source` too.
+  virtual RowKernels* row_kernels() { return nullptr; }
 
   /// What this thread has moved since it last asked.
   virtual Traffic take_traffic() { return {}; }

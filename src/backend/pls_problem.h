@@ -1,11 +1,14 @@
 #pragma once
 
 #include "backend/fit_layout.h"
+#include "backend/row_kernels.h"
 #include "backend/view_bank.h"
 #include "overtone/band_operator.h"
 #include "overtone/folds.h"
 
 namespace overtone {
+
+class PendingSpectra;
 
 /// How X'X times a vector is obtained. All give the same model.
 enum class Form {
@@ -24,6 +27,8 @@ const char* form_name(Form form);
 /// What all the fits of a batch share.
 struct PlsProblem {
   MatrixView x;  // n x p
+  /// If set, it has the values, and x only their shape. Borrowed.
+  const PendingSpectra* pending = nullptr;
   MatrixView y;  // n x all responses
   /// Weighs both training rows and held-out errors. May be empty.
   Span sample_weight;
@@ -58,6 +63,8 @@ struct PlsProblem {
   /// Points near the means of x and y, subtracted before any product. The engine sets them.
   Vector origin;
   Vector y_origin;
+  /// If it has a program, a back end makes x from it. The engine sets it.
+  RowSource source;
 
   bool starts_from_totals() const { return plan.is_partition() || lists_most_rows; }
   Index curve_length() const { return components + 1; }

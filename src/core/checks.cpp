@@ -10,9 +10,8 @@
 #include "overtone/error.h"
 
 namespace overtone {
-namespace {
 
-/// Compares bit patterns, in which NaN lies above every number, because that vectorises.
+// Compares bit patterns, in which NaN lies above every number, because that vectorises.
 bool all_usable(Span values) {
   constexpr Index kMagnitude = std::numeric_limits<Index>::max();
   Index margins = 0;
@@ -21,8 +20,6 @@ bool all_usable(Span values) {
   }
   return margins >= 0;
 }
-
-}  // namespace
 
 void refuse_row(Span row, Index sample, std::string_view name) {
   const auto bad = std::ranges::find_if(row, [](double x) { return !all_usable({&x, 1}); });
@@ -74,7 +71,8 @@ void check_inputs(const Context& context, const Inputs& inputs, bool scan_spectr
     }
     require(values.cols > 0, name, " has no columns");
     if (std::ranges::count(may_be_missing, name) > 0) continue;
-    if (name != "X" || scan_spectra) check_finite(context, values, name);
+    if (name != "X" || (scan_spectra && inputs.pending == nullptr))
+      check_finite(context, values, name);
   }
   check_sample_weight(inputs.sample_weight(), x.rows);
 }

@@ -8,6 +8,8 @@ namespace overtone {
 /// Fits square and multiply their inputs several times over, which must stay within float64.
 inline constexpr double kLargestValue = 1e50;
 
+/// Whether none is missing, infinite or beyond kLargestValue.
+bool all_usable(Span values);
 /// Refuses the first value that is missing, infinite or beyond kLargestValue, naming its place.
 void check_finite(const Context& context, MatrixView values, std::string_view name);
 /// That refusal, for a row that is known to hold such a value.

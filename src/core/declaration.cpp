@@ -141,6 +141,10 @@ void DeclarationBase::is_random() {
       .at_least(0);
 }
 
+void DeclarationBase::takes_pending(Dimensions operations) {
+  info.takes_pending.insert(info.takes_pending.end(), operations.begin(), operations.end());
+}
+
 void DeclarationBase::runs_on_device() {
   bind_parameter("device", &Step::device_, "Where fitting runs.")
       .one_of({"auto", "cpu", "scalar", "cuda", "webgpu"});

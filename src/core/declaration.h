@@ -33,6 +33,9 @@ class DeclarationBase {
   /// `learn` and the operations find the choice in their context's seed.
   void is_random();
   void runs_on_device();
+  /// These operations, or "fit", reach the values of X only through engine functions that take
+  /// Inputs::pending. A pipeline's spectra can then stay on a GPU.
+  void takes_pending(Dimensions operations);
 
   MethodInfo& info;
 

@@ -7,6 +7,10 @@
 
 namespace overtone {
 
+/// A twin is a second copy, so a matrix is given one only if the GPU's memory is this many times
+/// its size.
+inline constexpr Index kTwinShare = 8;
+
 /// Returns the copy, which is a mirror for as long as the result lives.
 DeviceArray as_mirror(DeviceArray copy, const DeviceArray& original);
 

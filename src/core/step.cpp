@@ -2,7 +2,9 @@
 
 #include "core/checks.h"
 #include "core/mirrors.h"
+#include "core/pipeline_fit.h"
 #include "core/shapes.h"
+#include "core/step_chain.h"
 #include "overtone/error.h"
 #include "overtone/method.h"
 
@@ -14,6 +16,8 @@ template <class Action>
 auto under_name(const std::string& prefix, Action action) {
   try {
     return action();
+  } catch (const EarlierRefusal&) {
+    throw;
   } catch (const InvalidInput& error) {
     refuse(prefix, error.what());
   }
@@ -24,19 +28,11 @@ Inputs declared_inputs(const MethodInfo& info, const Inputs& given) {
   Inputs kept(given.X());
   kept.classes = given.classes;
   kept.draw = given.draw;
+  kept.pending = given.pending;
   for (const InputInfo& input : info.inputs) {
     if (given.has(input.name)) kept.set(input.name, given.get(input.name));
   }
   return kept;
-}
-
-Inputs first_row(Inputs inputs) {
-  for (const std::string& name : inputs.names()) {
-    const MatrixView values = inputs.get(name);
-    if (has_row_per_sample(name))
-      inputs.set(name, values.row_range(0, std::min<Index>(values.rows, 1)));
-  }
-  return inputs;
 }
 
 void check_for_fitting(const MethodInfo& info, const Context& context, const Inputs& inputs) {
@@ -110,7 +106,7 @@ void Step::fit_from(const Step* earlier, const Context& context, const Inputs& i
   if (wavelengths_) kept.set("wavelengths", MatrixView::column(*wavelengths_));
   under_name(info().name + ": ", [&] {
     check_for_fitting(info(), own, kept);
-    const Unchanging spectra(own, kept.X());
+    const Unchanging spectra(own, kept.pending == nullptr ? kept.X() : MatrixView());
     if (earlier != nullptr) {
       info().learn_more(*this, *earlier, own, kept);
     } else {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 
 #include "core/parallel.h"
 #include "engine/pls_checks.h"
@@ -10,38 +9,6 @@
 
 namespace overtone {
 namespace {
-
-/// The weighted mean of some rows. Any point well inside the data will do as an origin. One wild
-/// value would draw it away from the rest, so without weights each column's extremes are left out.
-Vector central_point(MatrixView values, Span weights) {
-  Indices rows = index_range(0, values.rows);
-  if (!weights.empty()) std::erase_if(rows, [&](Index i) { return weights[i] == 0; });
-  const Index step = ceil_div(std::ssize(rows), 128);
-  const bool trims = weights.empty() && values.rows > 2;
-  Vector low(values.cols);
-  Vector high(values.cols);
-  for (Index j = 0; trims && j < values.cols; ++j)
-    std::tie(low[j], high[j]) = std::minmax(values[0][j], values[step][j]);
-
-  Vector point(values.cols, 0.0);
-  double total = 0;
-  for (Index k = trims ? 2 * step : 0; k < std::ssize(rows); k += step) {
-    const double weight = weights.empty() ? 1 : weights[rows[k]];
-    const double* row = values[rows[k]];
-    total += weight;
-    const double share = weight / total;
-    for (Index j = 0; j < values.cols; ++j) {
-      const double value = row[j];
-      const double least = low[j];
-      const double most = high[j];
-      const double inner = std::min(std::max(value, least), most);
-      point[j] += share * ((trims ? inner : value) - point[j]);
-      low[j] = std::min(least, value);
-      high[j] = std::max(most, value);
-    }
-  }
-  return point;
-}
 
 /// About 128 MB.
 constexpr Index kBlockValues = Index{1} << 24;
@@ -94,8 +61,6 @@ Vector tested_weights(const PlsProblem& problem) {
 PlsBatch::PlsBatch(const Context& context, PlsProblem problem)
     : context_(context), problem_(std::move(problem)) {
   check_problem(problem_);
-  problem_.origin = central_point(problem_.x, problem_.sample_weight);
-  problem_.y_origin = central_point(problem_.y, problem_.sample_weight);
   runner_ = std::make_unique<PlsRunner>(context_, problem_);
 }
 

@@ -7,6 +7,8 @@
 
 #include "core/mirrors.h"
 #include "core/real.h"
+#include "engine/pending_spectra.h"
+#include "engine/pls_spectra.h"
 #include "offload/plugins.h"
 #include "overtone/error.h"
 
@@ -31,7 +33,7 @@ Index typical(Index count, Width width) {
 
 }  // namespace
 
-PlsRunner::PlsRunner(const Context& context, const PlsProblem& problem)
+PlsRunner::PlsRunner(const Context& context, PlsProblem& problem)
     : context_(context),
       problem_(problem),
       costs_(problem),
@@ -68,19 +70,24 @@ Work PlsRunner::work_of(const Variant& sample, Outputs outputs, Form form, doubl
   const double staged = count * splits > 1 || cpu_is_ready ? 0 : cpu.setup / 3;
   const double one_fit =
       std::min(staged + cpu.variant / real(problem_.plan.size()), kLongestUnshared);
-  return {
+  const double passes = in_all(gpu_is_ready, gpu.setup_passes, gpu.variant_passes);
+  Work work{
       .kernel = "pls_batch",
       .cpu_operations = slowdown * in_all(cpu_is_ready, cpu.setup, 0.85 * cpu.variant),
       .gpu_operations = arithmetic,
       .gpu_traffic =
           (in_all(gpu_is_ready, gpu.setup, gpu.variant) - arithmetic) / kGpuOperationsPerByte,
-      .sent =
-          in_all(gpu_is_ready, gpu.setup_passes, gpu.variant_passes) * bytes_to_send(problem_.x) +
-          4 * count * real(sample.width()),
+      .sent = 4 * count * real(sample.width()),
       .returned = 8 * count * results,
       .launches = gpu.launches,
       .serial_operations = kCallOperations + (context_.thread_count() > 1 ? one_fit + waking : 0),
       .repeats = problem_.expected_problems};
+  if (problem_.pending != nullptr) {
+    problem_.pending->count_in(work, passes, true);
+  } else {
+    work.sent += passes * bytes_to_send(problem_.x);
+  }
+  return work;
 }
 
 void PlsRunner::choose_device(Outputs outputs, std::span<const Job> jobs) {
@@ -125,7 +132,15 @@ void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
       jobs_per_second_ = 1;
       start_again(jobs);
     }
-    run_in_forms(outputs, jobs);
+    try {
+      run_in_forms(outputs, jobs);
+    } catch (const OddValues&) {
+      // The steps now give their own errors or warnings, and the GPU gets their result.
+      start_again(jobs);
+      problem_.pending->on_cpu(context_);
+      pose_on_host(context_, problem_);
+      run_in_forms(outputs, jobs);
+    }
   });
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
   const auto rate = static_cast<Index>(static_cast<double>(jobs.size()) / (taken.count() + 1e-6));
@@ -187,14 +202,19 @@ void PlsRunner::run_in_forms(Outputs outputs, std::span<Job> jobs) {
 void PlsRunner::run_form(Form form, Outputs outputs, Jobs jobs, const char* note) {
   if (jobs.empty()) return;
   const Index sample = typical(std::ssize(jobs), [&](Index i) { return jobs[i]->variant.width(); });
+  const Index steps = problem_.pending != nullptr ? problem_.pending->step_count() : 0;
   const auto detail = [&] {
     return text(jobs.size(), " model(s) x ", problem_.plan.size(), " split(s) on ", problem_.x.rows,
-                " x ", problem_.x.cols, ", ", form_name(form), " form", note);
+                " x ", problem_.x.cols, steps > 0 ? text(" after ", steps, " step(s)") : "", ", ",
+                form_name(form), " form", note);
   };
   run_traced(context_, placement_,
              work_of(jobs[sample]->variant, outputs, form, static_cast<double>(jobs.size())),
              detail, [&] {
-               if (!workspace_) workspace_ = placement_.backend->prepare(problem_);
+               if (!workspace_) {
+                 pose_on(context_, *placement_.backend, problem_);
+                 workspace_ = placement_.backend->prepare(problem_);
+               }
                workspace_->run(context_, form, outputs, jobs);
              });
   shared_work_done_ = true;

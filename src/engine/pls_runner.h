@@ -10,7 +10,8 @@ namespace overtone {
 /// Chooses a problem's device and each job's form; redoes jobs that lose accuracy.
 class PlsRunner {
  public:
-  PlsRunner(const Context& context, const PlsProblem& problem);
+  /// It sets the problem's origins, and makes its spectra if they are pending.
+  PlsRunner(const Context& context, PlsProblem& problem);
 
   void run(Outputs outputs, std::span<Job> jobs);
   /// About how many jobs would take a second, going by the last call. Before the first, the
@@ -29,7 +30,7 @@ class PlsRunner {
   void run_form(Form form, Outputs outputs, Jobs jobs, const char* note);
 
   const Context& context_;
-  const PlsProblem& problem_;
+  PlsProblem& problem_;
   PlsCosts costs_;
   /// The form of jobs with no operator, rule or scale: for each width, with or without a base and
   /// models.

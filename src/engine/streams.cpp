@@ -19,10 +19,6 @@ const cpu::StreamKernels& stream_kernels(const Context& context) {
   return cpu::table_for<cpu::StreamKernels>(context);
 }
 
-double above_noise(double squares, double count, double mean) {
-  return squares > std::max(kNoiseFloor * count * mean * mean, 1e-300) ? squares : 0;
-}
-
 /// Two rows of results for each block of x, which start as `first` and `second` and are updated by
 /// add(rows, first, second). The blocks depend on the shape alone.
 template <class Add>
@@ -42,10 +38,7 @@ Matrix scan_blocks(const Context& context, MatrixView x, double first, double se
   return results;
 }
 
-/// Reads the column only if its standard deviation is small enough.
-bool is_single_constant(MatrixView x, Index j, double mean, double squares) {
-  const double noise = kSingleNoise * mean;
-  if (squares == 0 || squares > static_cast<double>(x.rows) * noise * noise) return false;
+bool is_single_column(MatrixView x, Index j) {
   for (Index i = 0; i < x.rows; ++i) {
     if (!is_single(x[i][j])) return false;
   }
@@ -137,28 +130,35 @@ void StreamOps::kubelka_munk(Span x, double scale, Interval range, double* out) 
   kernels_.kubelka_munk(std::ssize(x), x.data(), {0, scale, range.low, range.high}, out);
 }
 
-// Sums are about the first row. No row lies more than the root of their number of standard
-// deviations from the mean, which bounds the cancellation.
+// No row lies more than the root of their number of standard deviations from the mean, which bounds
+// the cancellation.
+ColumnMoments moments_of(const ColumnSums& sums, Index rows,
+                         const std::function<bool(Index)>& is_all_single) {
+  const auto n = static_cast<double>(rows);
+  ColumnMoments out;
+  for (Index j = 0; j < std::ssize(sums.first); ++j) {
+    const double mean = sums.first[j] + sums.gaps[j] / n;
+    const double squares = above_noise(sums.squares[j] - sums.gaps[j] * sums.gaps[j] / n, n, mean);
+    const double noise = kSingleNoise * mean;
+    const bool rounding = squares > 0 && squares <= n * noise * noise && is_all_single(j);
+    out.means.push_back(mean);
+    out.squares.push_back(rounding ? 0 : squares);
+  }
+  return out;
+}
+
 ColumnMoments scan_moments(const Context& context, MatrixView x) {
   const cpu::StreamKernels& kernels = stream_kernels(context);
   const Matrix blocks = scan_blocks(
       context, x, 0, 0, [&](const cpu::ScannedRows& rows, double* sums, double* squares) {
         return kernels.add_to_columns(rows, x[0], sums, squares);
       });
-  const auto n = static_cast<double>(x.rows);
-  ColumnMoments out{Vector(x.cols), Vector(x.cols)};
-  for (Index j = 0; j < x.cols; ++j) {
-    double sum = 0;
-    double squares = 0;
-    for (Index b = 0; b < blocks.rows(); b += 2) {
-      sum += blocks[b][j];
-      squares += blocks[b + 1][j];
-    }
-    out.means[j] = x[0][j] + sum / n;
-    out.squares[j] = above_noise(squares - sum * sum / n, n, out.means[j]);
-    if (is_single_constant(x, j, out.means[j], out.squares[j])) out.squares[j] = 0;
+  Matrix totals(2, x.cols);
+  for (Index b = 0; b < blocks.rows(); ++b) {
+    for (Index j = 0; j < x.cols; ++j) totals[b % 2][j] += blocks[b][j];
   }
-  return out;
+  return moments_of({x.row(0), totals.row(0), totals.row(1)}, x.rows,
+                    [&](Index j) { return is_single_column(x, j); });
 }
 
 ColumnExtremes scan_extremes(const Context& context, MatrixView x) {

@@ -4,13 +4,11 @@
 
 #include <limits>
 
+#include "backend/noise.h"
 #include "core/interval.h"
 #include "engine/rows.h"
 
 namespace overtone {
-
-/// A smaller divisor counts as zero, since a quotient could then overflow.
-inline constexpr double kSmallestDivisor = 1e-200;
 
 /// The most that rounding to float32 changes a value, relatively.
 inline constexpr double kSingleRoundoff = 0x1p-24;
@@ -62,14 +60,25 @@ class StreamOps : public VectorOps {
   const cpu::StreamKernels& kernels_;
 };
 
-// These read the spectra once, and check them as map_spectra does.
-
 struct ColumnMoments {
   Vector means;
   /// Sums of squares about the means; zero for a column that is constant but for rounding,
   /// which is that of float32 if the column has been through it.
   Vector squares;
 };
+
+/// Of each column's differences from its first value.
+struct ColumnSums {
+  Span first;
+  Span gaps;
+  Span squares;
+};
+/// It asks whether float32 holds all of a column only if its spread is small enough.
+ColumnMoments moments_of(const ColumnSums& sums, Index rows,
+                         const std::function<bool(Index)>& is_all_single);
+
+// These read the spectra once, and check them as map_spectra does.
+
 /// A constant column's mean is exact.
 ColumnMoments scan_moments(const Context& context, MatrixView x);
 

@@ -85,8 +85,12 @@ double MachineCosts::cpu_seconds(const Work& work, int thread_count) const {
   const Rate peak{factor * cpu_products.one, factor * cpu_products.all};
   const double serial = real(work.calls) * work.serial_operations +
                         std::min(work.cpu_operations / 4, kSerialOperations) * (1 - 1 / used);
-  return fetching + std::max(work.cpu_operations / at(peak, used) + serial / peak.one,
-                             moving_seconds(cpu, read, written, used));
+  const double preparing =
+      moving_seconds(cpu, work.preparing.read, work.preparing.written, used) +
+      work.preparing.steps / cpu.steps[3] / at({1, cpu_speedup}, std::min(used, threads));
+  return fetching + preparing +
+         std::max(work.cpu_operations / at(peak, used) + serial / peak.one,
+                  moving_seconds(cpu, read, written, used));
 }
 
 double MachineCosts::gpu_seconds(const Work& work, int thread_count) const {

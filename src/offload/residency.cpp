@@ -55,6 +55,15 @@ DeviceArray allocate_array(const Context& context, Device device, ElementType ty
   return array;
 }
 
+DeviceArray allocate_twin(const Context& context, const Indices& shape) {
+  if (DeviceArray{.shape = shape}.bytes() > usable_gpu_bytes(Device::kCuda) / kTwinShare) return {};
+  try {
+    return allocate_array(context, Device::kCuda, ElementType::kFloat64, shape);
+  } catch (const DeviceError&) {
+    return {};
+  }
+}
+
 DeviceArray to_device(const Context& context, const DeviceArray& array) {
   if (context.device != Device::kAuto)
     return copied(context, array, is_gpu(context.device) ? context.device : Device::kCpu);

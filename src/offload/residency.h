@@ -4,8 +4,17 @@
 
 namespace overtone {
 
+/// Borrows a matrix whose rows have no gaps between them.
+inline DeviceArray array_of(MatrixView a) {
+  return DeviceArray::borrow(a.data, ElementType::kFloat64, {a.rows, a.cols});
+}
+
 /// Unset, on the host or on the GPU.
 DeviceArray allocate_array(const Context& context, Device device, ElementType type, Indices shape);
+
+/// Unset float64 on CUDA, for a second copy of a matrix. It has no data if it would take more than
+/// an eighth of the memory, or if there is no room.
+DeviceArray allocate_twin(const Context& context, const Indices& shape);
 
 /// A copy on the host, which the caller must not change. CUDA's kernels that are given float64
 /// matrices within it read the original where it lies.

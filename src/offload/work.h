@@ -22,6 +22,15 @@ struct Pass {
   double operations = 0;
 };
 
+/// A pass that the CPU must make before its part, and that a GPU has within its own.
+struct Preparing {
+  /// Bytes.
+  double read = 0;
+  double written = 0;
+  /// In float64 additions.
+  double steps = 0;
+};
+
 /// What a kernel call needs.
 struct Work {
   const char* kernel;
@@ -54,8 +63,11 @@ struct Work {
   bool float32 = false;
   /// In place of the operations and launches.
   std::optional<Pass> pass;
+  Preparing preparing;
 
-  double operations() const { return pass ? pass->operations : cpu_operations + serial_operations; }
+  double operations() const {
+    return pass ? pass->operations : cpu_operations + serial_operations + preparing.steps;
+  }
 };
 
 }  // namespace overtone

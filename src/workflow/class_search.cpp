@@ -104,7 +104,7 @@ std::vector<ClassSearch::Tested> ClassSearch::attempt(const Context& context, In
     std::ranges::move(fit_regions(context, training.view(), settings, regions),
                       fits_.begin() + first);
   } else {
-    const MatrixView x = preparation.apply(context, buffer);
+    const PendingSpectra x = plan_.apply(context, preparation, buffer);
     std::optional<PlsBatch> batch;
     for (Index repeat = 0; repeat < std::ssize(folds_); ++repeat) {
       batch.emplace(context, plan_.problem(preparation, x, folds_[repeat]));

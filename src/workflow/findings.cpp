@@ -87,17 +87,20 @@ OrderEffect order_effect(const Context& context, const Inputs& inputs, const Sea
                             .tolerance = kSearchTolerance};
   const Muted muted(context);
   Matrix buffer;
-  MatrixView x;
+  const auto crop = create("pp_crop", {{"start", best.region.first}, {"end", best.region.last}});
+  std::optional<PendingSpectra> x;
   std::optional<Refitting> refitting;
   if (preparation.steps().learns()) {
     refitting.emplace(muted.context(), preparation.inputs(), preparation.steps(), settings);
   } else {
-    x = preparation.apply(context, buffer)
-            .column_range(best.region.first, best.region.last - best.region.first);
+    x = search.plan().apply(context, preparation, buffer);
+    crop->fit(context, Inputs(Matrix(1, preparation.width())));
+    if (best.region.last - best.region.first < preparation.width()) x->add(context, *crop);
   }
   const auto rmse = [&](const Indices& fold_ids) {
     PlsProblem problem = settings;
-    problem.x = x;
+    problem.x = x ? x->shape() : MatrixView();
+    problem.pending = x ? &*x : nullptr;
     problem.y = inputs.y();
     problem.plan = FoldPlan::from_ids(fold_ids);
     const double error = refitting ? refitted_rmse(muted.context(), *refitting, problem, best)

@@ -5,12 +5,11 @@
 #include <cmath>
 
 #include "core/muted.h"
-#include "core/parallel.h"
 #include "core/real.h"
 #include "core/statistics.h"
 #include "engine/kernel_ridge.h"
-#include "engine/linalg.h"
 #include "engine/local_pls.h"
+#include "engine/point_distances.h"
 #include "engine/rows.h"
 #include "overtone/error.h"
 
@@ -22,41 +21,25 @@ constexpr Index kLandmarks = 300;
 constexpr Index kMostLocalRows = 4000;
 constexpr std::array<Index, 2> kNeighbours = {32, 96};
 constexpr Index kMostLocalComponents = 16;
-constexpr Index kBlockRows = 4096;
 
 /// Each row's squared distances from the rows `centres`, after the steps. Returns their mean, or
 /// zero if that is only rounding error.
-double measure(const Context& context, const Preparation& preparation, const Indices& centres,
-               Matrix& squares) {
-  const VectorOps ops(context);
-  const Muted muted(context);
-  const Pipeline& steps = preparation.steps();
+double measure(const Context& context, const SearchPlan& plan, const Preparation& preparation,
+               const Indices& centres, Matrix& squares) {
   const MatrixView x = preparation.inputs().X();
-  Matrix known = steps.transform(muted.context(), take_rows(x, centres));
-  const Vector middle = column_means(known);
-  known = centred(context, known, middle);
-  Vector sizes(known.rows());
-  for (Index j = 0; j < known.rows(); ++j) sizes[j] = ops.dot(known.row(j), known.row(j));
-  if (squares.cols() != known.rows()) squares = Matrix::unset(x.rows, known.rows());
-
-  Vector means(x.rows);
-  const auto fill = [&](Index top, MatrixView block, MatrixView products) {
-    parallel_ranges(context, block.rows, row_grain(known.rows()), [&](Index first, Index last) {
-      for (Index i = first; i < last; ++i) {
-        const double size = ops.dot(block.row(i), block.row(i));
-        for (Index j = 0; j < known.rows(); ++j)
-          squares[top + i][j] = std::max(size + sizes[j] - 2 * products[i][j], 0.0);
-        means[top + i] = ops.mean(squares.row(top + i));
-      }
-    });
-  };
-  if (known.rows() == x.rows) fill(0, known, cross_products(context, known));
-  for (Index top = 0; known.rows() < x.rows && top < x.rows; top += kBlockRows) {
-    const MatrixView rows = x.row_range(top, std::min(kBlockRows, x.rows - top));
-    const Matrix block = centred(context, steps.transform(muted.context(), rows), middle);
-    fill(top, block, product(context, block, known, Transpose::kNo, Transpose::kYes));
+  const Matrix known =
+      preparation.steps().transform(Muted(context).context(), take_rows(x, centres));
+  if (known.rows() == x.rows) {
+    write_distances(context, known, squares);
+  } else {
+    Matrix buffer;
+    write_distances(context, plan.apply(context, preparation, buffer), known, squares);
   }
-  const double spread = mean(means);
+  const VectorOps ops(context);
+  const Matrix means = map_rows(context, x.rows, 1, known.rows(),
+                                [&](Index i, double* out) { *out = ops.mean(squares.row(i)); });
+  const Vector middle = column_means(known);
+  const double spread = mean(Span(means.data(), x.rows));
   return spread > 1e-24 * ops.dot(middle, middle) + 1e-280 ? spread : 0;
 }
 
@@ -106,11 +89,11 @@ void NonlinearSearch::run(const Context& context, std::vector<NestedFolds>& repe
         limit_ += text(limit_.empty() ? "" : " ", "Only linear models follow steps that learn.");
       continue;
     }
-    const double spread = measure(context, preparation, centres_, squares);
+    const double spread = measure(context, plan_, preparation, centres_, squares);
     if (spread == 0) continue;
     try_kernels(context, preparation, squares, spread, repeats);
     if (n > kMostLocalRows || !preparation.suits_local_models()) continue;
-    if (n > kMostExactRows) measure(context, preparation, all, whole);
+    if (n > kMostExactRows) measure(context, plan_, preparation, all, whole);
     try_locals(context, preparation, n > kMostExactRows ? whole : squares, repeats);
   }
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/checks.h"
 #include "core/muted.h"
 #include "engine/matrix_vector.h"
 #include "engine/rows.h"
@@ -95,17 +94,6 @@ bool Preparation::suits_local_models() const {
   const std::string line = steps_.line();
   return !own_ || line.find("savgol") == std::string::npos ||
          line.ends_with("savgol(window_length=15, deriv=1)");
-}
-
-MatrixView Preparation::apply(const Context& context, Matrix& buffer) const {
-  const MatrixView x = inputs_.X();
-  if (steps_.size() == 0) return x;
-  if (buffer.cols() != width_) buffer = Matrix::unset(x.rows, width_);
-  steps_.transform_blocks(Muted(context).context(), x, [&](Index first, MatrixView block) {
-    std::copy_n(block.data, block.size(), buffer[first]);
-  });
-  check_finite(context, buffer, "X, after the steps,");
-  return buffer;
 }
 
 LinearModel Preparation::fold_back(const PlsFit& fit, Index components, Region region,

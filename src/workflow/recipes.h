@@ -30,9 +30,6 @@ class Preparation {
   /// The whole axis comes first.
   const std::vector<Region>& regions() const { return regions_; }
 
-  /// For steps that do not learn, so that one prepared copy serves every fold. It lies in `buffer`,
-  /// unless there is nothing to do.
-  MatrixView apply(const Context& context, Matrix& buffer) const;
   /// The steps up to the last that is not linear.
   const Pipeline& start() const { return start_; }
   /// Turns a model of one region of the result into a model of what `start` gives.

@@ -106,7 +106,7 @@ const Recipe& Search::best() const {
 std::vector<Trial> Search::try_fixed(const Context& context, Index number, Matrix& buffer) {
   const Preparation& preparation = plan_.preparations()[number];
   const std::vector<Region>& regions = preparation.regions();
-  const MatrixView x = preparation.apply(context, buffer);
+  const PendingSpectra x = plan_.apply(context, preparation, buffer);
   std::optional<PlsBatch> batch;
   std::vector<Trial> trials;
   for (const NestedFolds& repeat : repeats_) {

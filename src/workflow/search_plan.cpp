@@ -99,6 +99,8 @@ SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
 SearchPlan::SearchPlan(const Context& context, const Inputs& inputs,
                        const CalibrationOptions& options, OuterFolds folds)
     : folds_(std::move(folds)),
+      unchanging_(context, inputs.X()),
+      spectra_(std::make_shared<HeldSpectra>(inputs.X())),
       power_(options.strategy == "best" ? INFINITY : kBlendPower),
       linear_part_(options.linear_only        ? 1
                    : options.selector.empty() ? 0.4
@@ -194,6 +196,21 @@ void SearchPlan::try_all(const Context& context, const std::function<void(Index,
     parallel_for(context, round, [&](Index i) { attempt(done + i, buffers[i]); });
     for (const Index last = done + round; done < last; ++done) take_in(done);
   }
+}
+
+PendingSpectra SearchPlan::apply(const Context& context, const Preparation& preparation,
+                                 Matrix& buffer) const {
+  PendingSpectra x(spectra_);
+  x.repeat_in(buffer);
+  for (const auto& step : preparation.steps().steps()) x.add(context, *step);
+  return x;
+}
+
+PlsProblem SearchPlan::problem(const Preparation& preparation, const PendingSpectra& x,
+                               const FoldPlan& folds) const {
+  PlsProblem out = problem(preparation, x.shape(), folds);
+  out.pending = &x;
+  return out;
 }
 
 PlsProblem SearchPlan::problem(const Preparation& preparation, MatrixView x,

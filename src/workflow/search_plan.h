@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "core/mirrors.h"
+#include "engine/pending_spectra.h"
 #include "overtone/calibration.h"
 #include "workflow/domain.h"
 #include "workflow/recipes.h"
@@ -69,12 +71,18 @@ class SearchPlan {
   const Names& notes() const { return notes_; }
 
   /// Calls `attempt` for every preparation, several at once where that pays, and then `take_in` for
-  /// each in order. `buffer` is for Preparation::apply.
+  /// each in order. `buffer` is for `apply`.
   void try_all(const Context& context,
                const std::function<void(Index number, Matrix& buffer)>& attempt,
                const std::function<void(Index number)>& take_in) const;
+  /// For steps that do not learn, so that one prepared copy serves every fold. If the CPU makes it,
+  /// it lies in `buffer`. A GPU is sent the spectra once for the whole search.
+  PendingSpectra apply(const Context& context, const Preparation& preparation,
+                       Matrix& buffer) const;
   /// A preparation's spectra `x` on one partition.
   PlsProblem problem(const Preparation& preparation, MatrixView x, const FoldPlan& folds) const;
+  PlsProblem problem(const Preparation& preparation, const PendingSpectra& x,
+                     const FoldPlan& folds) const;
   /// The domain of plain PLS, and each sample's distances when its fold of the first repeat is held
   /// out. It is judged on raw spectra, because preprocessing hides the very faults it should catch.
   std::pair<Domain, Distances> domain(const Context& context, Index components) const;
@@ -89,6 +97,8 @@ class SearchPlan {
   void add_selecting(const Context& context, const Inputs& inputs, const std::string& selector);
 
   OuterFolds folds_;
+  Unchanging unchanging_;
+  std::shared_ptr<HeldSpectra> spectra_;
   /// The groups that a selector is given.
   Vector units_;
   std::vector<Preparation> preparations_;

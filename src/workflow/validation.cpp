@@ -6,6 +6,7 @@
 #include "core/checks.h"
 #include "core/muted.h"
 #include "core/statistics.h"
+#include "engine/pending_fit.h"
 #include "engine/pls_batch.h"
 #include "engine/pls_checks.h"
 #include "engine/rows.h"
@@ -164,11 +165,13 @@ CrossValidation cross_validate(const Context& context, const Inputs& inputs,
   } else if (steps.steps().empty()) {
     found = predict_together(context, problem, result.predictions);
   } else {
-    const OwnedInputs prepared =
-        steps.fresh_copy().fit_transform(context, {inputs, index_range(0, n)});
+    Pipeline own = steps.fresh_copy();
+    PendingSpectra prepared(std::make_shared<HeldSpectra>(inputs.X()));
+    Origins origins = originals(index_range(0, n));
+    fit_pending(context, own, inputs, prepared, origins);
     PlsProblem after = problem;
-    after.x = prepared.view().X();
-    check_finite(context, after.x, "X, after the steps,");
+    after.x = prepared.shape();
+    after.pending = &prepared;
     found = predict_together(context, after, result.predictions);
   }
   warn_of_rank(context, found, max_components);

@@ -31,15 +31,6 @@ MachineCosts slow_float64() {
   return costs;
 }
 
-/// One that is worth using for anything.
-MachineCosts instant_gpu() {
-  MachineCosts costs{.measured = true, .threads = kMaxThreads};
-  for (const auto& [name, value] : costs.fields()) {
-    if (name.starts_with("gpu")) *value = name.ends_with("seconds") ? 1e-15 : 1e20;
-  }
-  return costs;
-}
-
 Work pass_of(double count, double steps, int width, bool resident = false) {
   Pass pass{.cpu_tasks = 64, .gpu_chunks = 64, .operations = count * steps};
   pass.cpu_steps.at(width) = pass.gpu_steps.at(width) = pass.operations;

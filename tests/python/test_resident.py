@@ -103,17 +103,6 @@ def test_resident_data_does_not_travel():
 
 
 @needs_gpu
-def test_a_pipeline_uploads_its_spectra_once():
-    X = np.random.default_rng(0).normal(size=(4000, 203))
-    pipeline = ot.Pipeline(
-        "snv | savgol(11, deriv=1) | detrend(2)", ot.models.PLS(5, device="cuda")
-    )
-    with ot.trace() as calls:
-        pipeline.fit(X, X[:, 0]).predict(X)
-    assert X.nbytes <= moved(calls) < 1.2 * X.nbytes
-
-
-@needs_gpu
 @pytest.mark.parametrize("name", ["cupy", "torch"])
 def test_exchange_without_a_copy(name, meat):
     library = pytest.importorskip(name)

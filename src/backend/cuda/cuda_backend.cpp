@@ -4,20 +4,13 @@
 #include "backend/cuda/factorisations.h"
 #include "backend/cuda/gemm.h"
 #include "backend/cuda/pls_workspace.h"
+#include "backend/cuda/prepared_rows.h"
 #include "backend/cuda/resident_kernel.h"
 #include "backend/cuda/resident_points.h"
 #include "backend/cuda/transfer.h"
 
 namespace overtone::cuda {
 namespace {
-
-/// Each call has a queue of its own, so threads can call at once.
-template <class Kernel, class... Arguments>
-auto on_gpu(const Context& context, Kernel kernel, Arguments... arguments) {
-  const OnOurGpu selected;
-  Queue queue(context);
-  return kernel(queue, arguments...);
-}
 
 class CudaBackend final : public GpuBackend {
  public:
@@ -67,6 +60,8 @@ class CudaBackend final : public GpuBackend {
   BlasResult blas(const Context& context, const BlasCall& call) override {
     return on_gpu(context, run_blas_call, call);
   }
+
+  RowKernels* row_kernels() override { return &cuda::row_kernels(); }
 
   Index allowed_bytes() const override { return memory_limit(); }
   std::shared_ptr<void> allocate(const Context& context, Index bytes) override {

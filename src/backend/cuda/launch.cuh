@@ -80,6 +80,13 @@ __device__ inline double warp_sum(double value, int step = 1) {
   return value;
 }
 
+__device__ inline double warp_largest(double value) {
+  for (int gap = kWarp / 2; gap > 0; gap /= 2) {
+    value = fmax(value, __shfl_xor_sync(kAllLanes, value, gap));
+  }
+  return value;
+}
+
 /// Sums each of the values over the block, in a fixed order.
 template <int kCount>
 __device__ void block_sums(double (&values)[kCount]) {

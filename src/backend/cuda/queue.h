@@ -54,6 +54,14 @@ class Queue {
   std::set<std::shared_ptr<const void>> kept_;
 };
 
+/// Each call has a queue of its own, so threads can call at once.
+template <class Kernel, class... Arguments>
+auto on_gpu(const Context& context, Kernel kernel, Arguments... arguments) {
+  const OnOurGpu selected;
+  Queue queue(context);
+  return kernel(queue, arguments...);
+}
+
 /// Throws OutOfMemory.
 std::unique_ptr<void, Release> allocate(const Queue& queue, Index bytes);
 

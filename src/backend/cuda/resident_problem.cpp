@@ -13,7 +13,7 @@ ResidentProblem::ResidentProblem(Queue& queue, const PlsProblem& problem)
       problem_(problem),
       y_(upload_matrix(queue, problem.y, problem.y.cols)),
       origin_(upload(queue, problem.origin)),
-      slabs_(queue, problem.x, origin_.data()),
+      slabs_(queue, problem, origin_.data()),
       y_origin_(upload(queue, problem.y_origin)),
       sample_weight_(upload(queue, problem.sample_weight)),
       training_(queue, problem, slabs_),

@@ -1,6 +1,7 @@
 #include "backend/cuda/slabs.h"
 
 #include "backend/cuda/pls_kernels.h"
+#include "backend/cuda/prepared_rows.h"
 #include "backend/cuda/transfer.h"
 #include "backend/pls_cost.h"
 #include "core/parallel.h"
@@ -13,10 +14,11 @@ constexpr Index kSlabBytes = Index{256} << 20;
 
 }  // namespace
 
-Slabs::Slabs(Queue& queue, MatrixView x, const double* origin)
-    : x_(x), origin_(origin), height_(x.rows) {
+Slabs::Slabs(Queue& queue, const PlsProblem& problem, const double* origin)
+    : x_(problem.x), source_(problem.source), origin_(origin), height_(x_.rows) {
+  const MatrixView x = x_;
   try {
-    if (stays_on_gpu(x, memory_limit())) resident_ = load(queue, x);
+    if (stays_on_gpu(x, memory_limit())) resident_ = load(queue, 0, x.rows);
   } catch (const OutOfMemory&) {
     // Others hold the memory that it would have had.
   }
@@ -35,15 +37,21 @@ void Slabs::each(Queue& queue, const std::function<void(const Slab&)>& visit) co
   if (!streamed()) return visit({0, 0, whole()});
   for (Index first = 0; first < x_.rows; first += height_) {
     const Index rows = std::min(height_, x_.rows - first);
-    const Buffer<double> values = load(queue, x_.row_range(first, rows));
+    const Buffer<double> values = load(queue, first, rows);
     visit({first / height_, first, {values.data(), rows, x_.cols, padded_stride(x_.cols)}});
   }
 }
 
-Buffer<double> Slabs::load(Queue& queue, MatrixView rows) const {
-  const Index stride = padded_stride(rows.cols);
-  Buffer<double> values = upload_matrix(queue, rows, stride);
-  centre_rows(queue, values.data(), {values.data(), rows.rows, rows.cols, stride}, origin_);
+Buffer<double> Slabs::load(Queue& queue, Index first, Index rows) const {
+  const Index stride = padded_stride(x_.cols);
+  Buffer<double> values;
+  if (source_.program == nullptr) {
+    values = upload_matrix(queue, x_.row_range(first, rows), stride);
+  } else {
+    values = Buffer<double>(queue, rows * stride);
+    prepare_rows(queue, source_.row_range(first, rows), values.data(), stride);
+  }
+  centre_rows(queue, values.data(), {values.data(), rows, x_.cols, stride}, origin_);
   return values;
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "backend/cuda/queue.h"
+#include "backend/pls_problem.h"
 
 namespace overtone::cuda {
 
@@ -18,7 +19,7 @@ struct Slab {
 class Slabs {
  public:
   /// `origin` is on the GPU.
-  Slabs(Queue& queue, MatrixView x, const double* origin);
+  Slabs(Queue& queue, const PlsProblem& problem, const double* origin);
 
   /// Its data are null unless X stays.
   MatrixView whole() const;
@@ -30,9 +31,10 @@ class Slabs {
   void each(Queue& queue, const std::function<void(const Slab&)>& visit) const;
 
  private:
-  Buffer<double> load(Queue& queue, MatrixView rows) const;
+  Buffer<double> load(Queue& queue, Index first, Index rows) const;
 
   MatrixView x_;
+  RowSource source_;
   const double* origin_;
   Buffer<double> resident_;
   Index height_;

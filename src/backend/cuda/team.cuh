@@ -43,9 +43,7 @@ class Team {
   __device__ double largest(int n, const double* x) const {
     double most = 0;
     for (int j = threadIdx.x % kWarp; j < n; j += kWarp) most = fmax(most, fabs(x[j]));
-    for (int gap = kWarp / 2; gap > 0; gap /= 2) {
-      most = fmax(most, __shfl_xor_sync(kAllLanes, most, gap));
-    }
+    most = warp_largest(most);
     sync();
     return most;
   }

@@ -33,11 +33,10 @@ Stage each_array(const Parcel<Byte>& parcel, Visit visit) {
   };
 }
 
-/// A twin is a second copy, so only a matrix that leaves most of the memory free gets one.
 std::shared_ptr<const double> find_or_make_twin(Queue& queue, MatrixView a) {
   const Index bytes = a.size() * kValueBytes;
   std::shared_ptr<const double> known = twin_of(a);
-  if (known || !awaits_twin(a) || bytes > memory_limit() / 8) return known;
+  if (known || !awaits_twin(a) || bytes > memory_limit() / kTwinShare) return known;
   try {
     const std::shared_ptr<void> twin = allocate(queue, bytes);
     copy_to_gpu(queue, twin.get(), a.data, bytes);

@@ -32,6 +32,7 @@ void declare_pls(Registry& registry) {
        "or exhaust memory; nipals is the slow reference; auto takes the fastest.")
       .one_of({"auto", "nipals", "simpls", "kernel", "wide_kernel"});
   m.runs_on_device();
+  m.takes_pending({"fit"});
 }
 
 }  // namespace overtone

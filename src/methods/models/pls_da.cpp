@@ -25,6 +25,7 @@ void declare_pls_da(Registry& registry) {
   PlsDa::declare_classes(m, "responses", "Each class's predicted indicator.");
   PlsStep::declare(m);
   m.runs_on_device();
+  m.takes_pending({"fit", "predict", "decision_function"});
 }
 
 }  // namespace overtone

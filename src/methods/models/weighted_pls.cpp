@@ -18,6 +18,7 @@ void declare_weighted_pls(Registry& registry) {
   PlsStep::declare_response(m, true);
   PlsStep::declare(m);
   m.runs_on_device();
+  m.takes_pending({"fit"});
 }
 
 }  // namespace overtone

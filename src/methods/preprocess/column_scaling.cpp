@@ -3,14 +3,15 @@
 
 #include "backend/fit_layout.h"
 #include "core/declaration.h"
-#include "engine/streams.h"
+#include "engine/pending_passes.h"
+#include "engine/row_step.h"
 #include "methods/shared/idle_options.h"
 
 namespace overtone {
 namespace {
 
 /// (x - shifts) * factors + offset()
-struct ColumnScaling : Step {
+struct ColumnScaling : RowStep {
   Vector shifts;
   Vector factors;
 
@@ -24,6 +25,11 @@ struct ColumnScaling : Step {
     });
   }
 
+  bool add_to(RowProgram& program) const override {
+    program.scale_columns(shifts, factors, offset());
+    return true;
+  }
+
   std::optional<Vector> fold_back(Span coefficients) const override {
     Vector out = factors;
     for (std::size_t j = 0; j < out.size(); ++j) out[j] *= coefficients[j];
@@ -33,7 +39,7 @@ struct ColumnScaling : Step {
 
 struct MeanCenter final : ColumnScaling {
   void learn(const Context& context, const Inputs& in) override {
-    shifts = scan_moments(context, in.X()).means;
+    shifts = scan_moments(context, in).means;
     finish_loading();
   }
 
@@ -46,7 +52,7 @@ struct Autoscale final : ColumnScaling {
 
   void learn(const Context& context, const Inputs& in) override {
     const Index n = in.X().rows;
-    auto [means, squares] = scan_moments(context, in.X());
+    auto [means, squares] = scan_moments(context, in);
     require(ddof < n, "ddof must be below the number of samples; got ", ddof, " for ", n,
             " sample(s)");
     shifts = std::move(means);
@@ -67,15 +73,16 @@ struct Normalize : ColumnScaling {
     require(feature_range.low < feature_range.high,
             "feature_range must be (low, high) with low below high");
     if (method == "range") {
-      learn_ranges(context, in.X());
+      learn_ranges(context, in);
     } else {
       warn_if_set(context, *this, {"feature_range"}, "unless method is 'range'");
-      learn_norms(context, in.X());
+      learn_norms(context, in);
     }
   }
 
-  void learn_ranges(const Context& context, MatrixView x) {
-    auto [low, high] = scan_extremes(context, x);
+  void learn_ranges(const Context& context, const Inputs& in) {
+    const MatrixView x = in.X();
+    auto [low, high] = scan_extremes(context, in);
     factors.assign(x.cols, feature_range.high - feature_range.low);
     for (Index j = 0; j < x.cols; ++j) {
       const bool single = is_single(low[j]) && is_single(high[j]);
@@ -86,8 +93,9 @@ struct Normalize : ColumnScaling {
     shifts = std::move(low);
   }
 
-  void learn_norms(const Context& context, MatrixView x) {
-    const auto [means, squares] = scan_moments(context, x);
+  void learn_norms(const Context& context, const Inputs& in) {
+    const MatrixView x = in.X();
+    const auto [means, squares] = scan_moments(context, in);
     shifts.assign(x.cols, 0.0);
     factors.assign(x.cols, 1.0);
     for (Index j = 0; j < x.cols; ++j) {
@@ -104,6 +112,7 @@ struct SimpleScale final : Normalize {
 template <class Method>
 void declare_transform(Declaration<Method>& m, const char* help) {
   m.info.scans_spectra = true;
+  m.takes_pending({"fit"});
   m.operation("transform", &ColumnScaling::transform, {"samples", "features"}, help).scans_spectra =
       true;
 }

@@ -5,7 +5,8 @@
 #include <numbers>
 
 #include "backend/fit_layout.h"
-#include "engine/streams.h"
+#include "engine/pending_passes.h"
+#include "engine/row_step.h"
 #include "methods/shared/band_step.h"
 #include "methods/shared/idle_options.h"
 
@@ -18,13 +19,20 @@ constexpr double kLeastFraction = 1e-300;
 constexpr double kLargestExponent = 700;
 
 /// A step that converts each value by itself, and names the place of one that it cannot.
-struct Conversion : Step {
+struct Conversion : RowStep {
   bool percent = false;
   std::optional<Vector> axis;
 
   void learn(const Context& /*context*/, const Inputs& in) override {
     const Span given = in.wavelengths();
     axis = given.empty() ? std::nullopt : std::optional(Vector(given.begin(), given.end()));
+  }
+
+  virtual Converting formula() const = 0;
+
+  bool add_to(RowProgram& program) const override {
+    program.convert(formula());
+    return true;
   }
 
   /// Refuses the first value of row i that lies outside the range.
@@ -62,6 +70,7 @@ struct FromFraction : Conversion {
 
   double to_fraction() const { return percent ? 0.01 : 1; }
   double floor() const { return clip ? eps : kLeastFraction / 100; }
+  Interval usual(double most) const { return clip ? kAnyValue : Interval{kLeastFraction, most}; }
 
   void require_positive(double least, MatrixView x, Index i) const {
     if (least >= kLeastFraction) return;
@@ -72,6 +81,13 @@ struct FromFraction : Conversion {
 };
 
 struct ToAbsorbance final : FromFraction {
+  Converting formula() const override {
+    return {.scale = to_fraction(),
+            .held = {floor(), StreamOps::kNoLimit},
+            .factor = -std::numbers::log10e,
+            .usual = usual(StreamOps::kNoLimit)};
+  }
+
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
     const StreamOps ops(context);
@@ -83,6 +99,13 @@ struct ToAbsorbance final : FromFraction {
 };
 
 struct FromAbsorbance final : Conversion {
+  /// An absorbance that it refuses gives a value beyond every limit.
+  Converting formula() const override {
+    return {.curve = Converting::Curve::kExp,
+            .scale = -std::numbers::ln10,
+            .factor = percent ? 100.0 : 1.0};
+  }
+
   Matrix transform(const Context& context, const Inputs& in) const {
     return exponentials(context, in.X(), -std::numbers::ln10, percent ? 100 : 1, 0,
                         "so low an absorbance has no finite reflectance");
@@ -90,9 +113,17 @@ struct FromAbsorbance final : Conversion {
 };
 
 struct KubelkaMunk final : FromFraction {
+  Converting formula() const override {
+    return {.curve = Converting::Curve::kKubelkaMunk,
+            .scale = to_fraction(),
+            .held = {floor(), clip ? 1 : StreamOps::kNoLimit},
+            .usual = usual(percent ? 100 : 1)};
+  }
+
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
     const StreamOps ops(context);
+    const Converting how = formula();
     std::atomic<Index> too_bright = 0;
     Matrix result = map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
       if (!clip) {
@@ -100,7 +131,7 @@ struct KubelkaMunk final : FromFraction {
         require_positive(low, x, i);
         if (high * to_fraction() > 1) ++too_bright;
       }
-      ops.kubelka_munk(x.row(i), to_fraction(), {floor(), clip ? 1 : StreamOps::kNoLimit}, out);
+      ops.kubelka_munk(x.row(i), how.scale, how.held, out);
     });
     if (too_bright > 0) {
       warn(context, text(too_bright.load(), " of ", x.rows, " spectra have a reflectance above ",
@@ -133,23 +164,30 @@ struct Logarithm final : Conversion {
   double added = 0;
 
   void learn(const Context& context, const Inputs& in) override {
-    const double least = std::ranges::min(scan_extremes(context, in.X()).low);
+    const double least = std::ranges::min(scan_extremes(context, in).low);
     added = auto_offset && least + offset <= 0 ? min_value - least : offset;
     finish_loading();
   }
 
   void finish_loading() override { require(base != 1, "base cannot be 1"); }
 
+  Converting formula() const override {
+    // With room for the rounding of c, so that the value that set it does not count.
+    const double least = min_value - added - 4 * kRoundoff * std::abs(added);
+    return {.offset = added,
+            .held = {min_value, StreamOps::kNoLimit},
+            .factor = 1 / std::log(base),
+            .usual = {least, StreamOps::kNoLimit}};
+  }
+
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
     const StreamOps ops(context);
-    const double factor = 1 / std::log(base);
-    // With room for the rounding of c, so that the value that set it does not count.
-    const double least = min_value - added - 4 * kRoundoff * std::abs(added);
+    const Converting how = formula();
     std::atomic<Index> clipped = 0;
     Matrix result = map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
-      if (ops.extremes(x.row(i)).low < least) ++clipped;
-      ops.scaled_log(x.row(i), added, 1, min_value, factor, out);
+      if (ops.extremes(x.row(i)).low < how.usual.low) ++clipped;
+      ops.scaled_log(x.row(i), added, 1, min_value, how.factor, out);
     });
     if (clipped > 0) {
       warn(context,
@@ -197,6 +235,7 @@ void declare_logarithm(Registry& registry) {
       "The logarithm of max(x + c, min_value), where c is fixed when fitting. A warning counts the "
       "spectra that min_value clips.");
   m.info.scans_spectra = true;
+  m.takes_pending({"fit"});
   m.parameter("base", &Logarithm::base, "Base of the logarithm.").above(0);
   m.parameter("offset", &Logarithm::offset, "The value of c, unless auto_offset raises it.");
   m.parameter("auto_offset", &Logarithm::auto_offset,

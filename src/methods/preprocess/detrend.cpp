@@ -1,11 +1,12 @@
 #include "core/declaration.h"
+#include "engine/row_step.h"
 #include "methods/shared/background.h"
 #include "methods/shared/polynomials.h"
 
 namespace overtone {
 namespace {
 
-struct Detrend final : Step {
+struct Detrend final : RowStep {
   Index degree = 1;
   Vector positions;
   Background trend;
@@ -23,6 +24,11 @@ struct Detrend final : Step {
     return map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
       trend.remove(ops, x.row(i), trend.coefficients(ops, x.row(i)), 1, out);
     });
+  }
+
+  bool add_to(RowProgram& program) const override {
+    trend.add_to(program);
+    return true;
   }
 
   /// A projection is its own transpose.

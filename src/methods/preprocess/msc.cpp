@@ -6,6 +6,8 @@
 #include "core/declaration.h"
 #include "core/parallel.h"
 #include "core/statistics.h"
+#include "engine/pending_passes.h"
+#include "engine/row_step.h"
 #include "methods/shared/background.h"
 #include "methods/shared/polynomials.h"
 
@@ -27,7 +29,7 @@ Vector column_medians(const Context& context, MatrixView x) {
   return medians;
 }
 
-struct Emsc : Step {
+struct Emsc : RowStep {
   Index degree = 2;
   Value reference = "mean";
   std::optional<Matrix> interferents;
@@ -45,13 +47,14 @@ struct Emsc : Step {
     const auto* rule = reference.get_if<std::string>();
     bool centred = false;
     if (rule != nullptr) {
-      ColumnMoments moments = scan_moments(context, x);
-      spectrum = *rule == "mean" ? std::move(moments.means) : column_medians(context, x);
+      ColumnMoments moments = scan_moments(context, in);
+      spectrum = *rule == "mean" ? std::move(moments.means)
+                                 : column_medians(context, spectra_on_host(context, in));
       centred = root_mean_square(spectrum) <
                 kLeastReference * std::sqrt(mean(moments.squares) / static_cast<double>(x.rows));
       if (centred) std::ranges::fill(spectrum, 0.0);
     } else {
-      check_finite(context, x, "X");
+      if (in.pending == nullptr) check_finite(context, x, "X");
       spectrum = reference.as<Vector>();
     }
     require(std::ssize(spectrum) == x.cols, "reference has ", spectrum.size(),
@@ -99,7 +102,7 @@ struct Emsc : Step {
   Matrix transform(const Context& context, const Inputs& in) const {
     const MatrixView x = in.X();
     const StreamOps ops(context);
-    const double noise = kNoiseFloor * ops.dot(for_slope, for_slope) * static_cast<double>(x.cols);
+    const double noise = slope_noise(ops);
     return map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
       Vector terms = background.coefficients(ops, x.row(i));
       const double slope = ops.dot(for_slope, x.row(i));
@@ -107,6 +110,15 @@ struct Emsc : Step {
       if (!flat) ops.add(-slope, reference_background, terms.data());
       background.remove(ops, x.row(i), terms, flat ? 1 : 1 / slope, out);
     });
+  }
+
+  bool add_to(RowProgram& program) const override {
+    background.add_to(program, for_slope, reference_background, slope_noise(StreamOps({})));
+    return true;
+  }
+
+  double slope_noise(const StreamOps& ops) const {
+    return kNoiseFloor * ops.dot(for_slope, for_slope) * static_cast<double>(spectrum.size());
   }
 };
 
@@ -117,6 +129,7 @@ struct Msc final : Emsc {
 template <class Method>
 void declare_reference(Declaration<Method>& m) {
   m.info.scans_spectra = true;
+  m.takes_pending({"fit"});
   m.parameter("reference", &Emsc::reference,
               "A spectrum, or how to make one from the training set.")
       .of_type("text|numbers")

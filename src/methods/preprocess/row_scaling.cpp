@@ -1,21 +1,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/fit_layout.h"
 #include "core/axis.h"
 #include "core/declaration.h"
+#include "engine/row_step.h"
 #include "engine/streams.h"
 #include "methods/shared/convolution.h"
 #include "methods/shared/idle_options.h"
 
 namespace overtone {
 namespace {
-
-/// Zero, or rounding error in values of this size, divides nothing.
-double inverse_or_one(double divisor, double size) {
-  const double noise = std::max(std::sqrt(kNoiseFloor) * std::abs(size), kSmallestDivisor);
-  return std::abs(divisor) > noise ? 1 / divisor : 1;
-}
 
 struct Rnv final : Step {
   /// Makes the median absolute deviation of normal values their standard deviation.
@@ -48,7 +42,7 @@ struct Rnv final : Step {
   }
 };
 
-struct LocalSnv final : Step {
+struct LocalSnv final : RowStep {
   Index n_segments = 10;
   std::optional<Indices> boundaries;
   std::string mode = "segments";
@@ -97,6 +91,12 @@ struct LocalSnv final : Step {
     return mode == "moving" ? in_windows(context, in.X()) : in_segments(context, in.X());
   }
 
+  bool add_to(RowProgram& program) const override {
+    if (mode == "moving") return false;
+    program.standardise(segment_edges(n_features()), {});
+    return true;
+  }
+
   Matrix in_segments(const Context& context, MatrixView x) const {
     const StreamOps ops(context);
     const Indices edges = segment_edges(x.cols);
@@ -126,7 +126,7 @@ struct LocalSnv final : Step {
   }
 };
 
-struct Area final : Step {
+struct Area final : RowStep {
   std::string method = "sum";
   Vector widths;
 
@@ -148,16 +148,28 @@ struct Area final : Step {
     const MatrixView x = in.X();
     const StreamOps ops(context);
     const double width = ops.mean(widths);
-    const auto factor = [&, rule = std::string_view(method)](Span row) {
-      if (rule == "l2") return inverse_or_one(std::sqrt(ops.dot(row, row)), 0);
-      if (rule == "abs_sum") return inverse_or_one(ops.sum_of_sizes(row), 0);
-      if (rule != "max") return inverse_or_one(ops.dot(row, widths), width * ops.sum_of_sizes(row));
+    const auto factor = [&, rule = measure()](Span row) {
+      if (rule == Measure::kLength) return inverse_or_one(std::sqrt(ops.dot(row, row)), 0);
+      if (rule == Measure::kSumOfSizes) return inverse_or_one(ops.sum_of_sizes(row), 0);
+      if (rule == Measure::kWeightedSum)
+        return inverse_or_one(ops.dot(row, widths), width * ops.sum_of_sizes(row));
       const auto [low, high] = ops.extremes(row);
       return inverse_or_one(std::max(-low, high), 0);
     };
     return map_spectra(context, x, x.cols, x.cols, [&](Index i, double* out) {
       ops.scale(x.row(i), 0, factor(x.row(i)), out);
     });
+  }
+
+  bool add_to(RowProgram& program) const override {
+    program.normalise(measure(), widths);
+    return true;
+  }
+
+  Measure measure() const {
+    if (method == "l2") return Measure::kLength;
+    if (method == "abs_sum") return Measure::kSumOfSizes;
+    return method == "max" ? Measure::kLargestSize : Measure::kWeightedSum;
   }
 };
 

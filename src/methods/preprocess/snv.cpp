@@ -1,12 +1,13 @@
 #include <cmath>
 
 #include "core/declaration.h"
+#include "engine/row_step.h"
 #include "engine/streams.h"
 
 namespace overtone {
 namespace {
 
-struct Snv final : Step {
+struct Snv final : RowStep {
   bool with_mean = true;
   bool with_std = true;
   Index ddof = 1;
@@ -25,6 +26,11 @@ struct Snv final : Step {
       if (squares == 0) factor = with_mean ? 0 : 1;
       ops.scale(x.row(i), with_mean ? mean : 0, factor, out);
     });
+  }
+
+  bool add_to(RowProgram& program) const override {
+    program.standardise({0, n_features()}, {with_mean, with_std, static_cast<double>(ddof)});
+    return true;
   }
 };
 

@@ -64,6 +64,16 @@ Vector Background::residual(Span x) const {
   return weighted_squares(twice) > noise ? twice : Vector();
 }
 
+void Background::add_to(RowProgram& program, Span for_slope, Span reference, double noise) const {
+  Matrix terms(count_ + 1, terms_.cols(), 1.0);
+  std::copy_n(terms_.data(), count_ * terms_.cols(), terms[1]);
+  Matrix duals = terms;
+  for (Index k = 0; k <= count_; ++k)
+    std::ranges::transform(terms.row(k), weights_, duals[k], std::multiplies());
+  const Vector part = reference.empty() ? Vector() : weighted_rows(reference, terms);
+  program.correct({terms, duals, for_slope, part, noise});
+}
+
 double Background::weighted_squares(Span x) const {
   double squares = 0;
   for (std::size_t j = 0; j < x.size(); ++j) squares += weights_[j] * x[j] * x[j];

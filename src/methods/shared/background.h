@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/row_program.h"
 #include "engine/streams.h"
 
 namespace overtone {
@@ -22,6 +23,9 @@ class Background {
   /// only rounding error.
   Vector residual(Span x) const;
   double weighted_squares(Span x) const;
+  /// Its removal as a stage; see Correcting. `reference` has the reference's coefficients.
+  void add_to(RowProgram& program, Span for_slope = {}, Span reference = {},
+              double noise = 0) const;
 
  private:
   Vector weights_;

@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "engine/rows.h"
+#include "engine/pending_passes.h"
 #include "methods/shared/fit_warnings.h"
 
 namespace overtone {
 
 Matrix LinearStep::predict(const Context& context, const Inputs& in) const {
-  return project(context, in.X(), {}, coef_, intercept_);
+  return project(context, in, {}, coef_, intercept_);
 }
 
 Matrix LinearStep::transform(const Context& context, const Inputs& in) const {

@@ -22,6 +22,7 @@ class LinearStep : public Step {
     m.state("x_mean", &LinearStep::x_mean_, {"features"}, "The mean spectrum.");
     m.operation("predict", &LinearStep::predict, {"samples", "responses"},
                 "The predicted responses.");
+    m.takes_pending({"predict"});
   }
 
   /// For a model that has scores too, though they need not be orthogonal.

@@ -1,9 +1,11 @@
 #include "methods/shared/pls_step.h"
 
+#include "engine/pending_passes.h"
+
 namespace overtone {
 
 Matrix PlsStep::predict(const Context& context, const Inputs& in) const {
-  return project(context, in.X(), x_mean(), coefficients(), y_mean_);
+  return project(context, in, x_mean(), coefficients(), y_mean_);
 }
 
 void PlsStep::fit_model(const Context& context, const Inputs& in, MatrixView y, PlsProblem options,

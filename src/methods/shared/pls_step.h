@@ -23,6 +23,8 @@ class PlsStep : public ScoreStep {
     m.info.several_responses = several;
     m.needs("y", several ? "One response or several." : "One response.");
     m.operation("predict", &Method::predict, {"samples", "responses"}, "The predicted responses.");
+    if (std::is_same_v<decltype(&Method::predict), decltype(&PlsStep::predict)>)
+      m.takes_pending({"predict"});
   }
 
   /// The state and operations alone, for a method with its own parameters and its own fit.

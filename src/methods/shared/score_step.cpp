@@ -59,6 +59,7 @@ Matrix ScoreStep::linear_predictor(const Context& context, const Inputs& in) con
 PlsProblem ScoreStep::problem_of(const Inputs& in, MatrixView y, PlsProblem options) const {
   const MatrixView x = in.X();
   options.x = x;
+  options.pending = in.pending;
   options.y = y;
   options.sample_weight = in.sample_weight();
   options.plan = FoldPlan::all_rows(x.rows);
@@ -70,10 +71,12 @@ PlsProblem ScoreStep::problem_of(const Inputs& in, MatrixView y, PlsProblem opti
 
 PlsFit ScoreStep::solve(const Context& context, const Inputs& in, MatrixView y, PlsProblem options,
                         const Vector& factors) const {
-  // The fit's own sums show a missing value, unless its row has no weight.
-  if (in.has("sample_weight")) check_finite(context, in.X(), "X");
+  // The fit's own sums show a missing value, unless its row has no weight. The engine checks
+  // pending spectra as it makes them.
+  const MatrixView unchecked = in.pending == nullptr ? in.X() : MatrixView();
+  if (in.has("sample_weight")) check_finite(context, unchecked, "X");
   PlsFit fit = std::move(fit_pls(context, problem_of(in, y, std::move(options)), factors)[0]);
-  check_fitted_spectra(context, fit, in.X());
+  check_fitted_spectra(context, fit, unchecked);
   return fit;
 }
 
