@@ -11,6 +11,9 @@ inline constexpr int kWarp = 32;
 inline constexpr unsigned kAllLanes = 0xffffffff;
 /// The work, as Queue counts it, of reading or writing one value in memory.
 inline constexpr Index kAccessWork = 100;
+/// The shared memory that a block may have without asking. A kernel that asks for more must always
+/// ask for the same, since the setting is common to all threads.
+inline constexpr Index kPlainSharedBytes = 47 << 10;
 
 struct Grid {
   Index blocks;
@@ -25,7 +28,7 @@ struct Grid {
 template <class... Parameters, class... Arguments>
 void launch(Queue& queue, Grid grid, void (*kernel)(Index, Parameters...),
             const Arguments&... arguments) {
-  if (grid.shared_bytes > 0) {
+  if (grid.shared_bytes > kPlainSharedBytes) {
     check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                grid.shared_bytes),
           "reserve shared memory");

@@ -9,8 +9,6 @@ namespace overtone::cuda {
 namespace {
 
 constexpr int kMostRowThreads = 256;
-/// What every card gives a block. Wider rows are worked on in ordinary memory.
-constexpr Index kSharedRowBytes = 47 << 10;
 
 struct BlockTeam {
   template <class Action>
@@ -87,7 +85,7 @@ RowSteps::RowSteps(Queue& queue, const RowProgram& program) : queue_(queue), pro
 void RowSteps::run(MatrixView rows, double* out, Index stride) {
   const Index widest = program_.widest();
   const Index bytes = 2 * widest * Index{sizeof(double)};
-  const bool shared = bytes <= kSharedRowBytes;
+  const bool shared = bytes <= kPlainSharedBytes;
   const Index most = shared
                          ? 256 * gpu().processors
                          : std::clamp<Index>(memory_limit() / 16 / bytes, 1, 4 * gpu().processors);
