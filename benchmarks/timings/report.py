@@ -93,7 +93,8 @@ class Report:
         if not self._columns:
             self._columns = list(cells)
             _say(f"| {' | '.join(cells)} |\n|{' --- |' * len(cells)}")
-        _say(f"| {' | '.join(str(cells.get(name, '')) for name in self._columns)} |")
+        texts = (str(cells.get(name, "")).replace("|", r"\|") for name in self._columns)
+        _say(f"| {' | '.join(texts)} |")
         figures = {name: cell for name, cell in cells.items() if isinstance(cell, Figure)}
         self._verdicts += [cell.met for cell in figures.values() if cell.met is not None]
         self._tables[-1]["rows"].append(cells | {name: vars(f) for name, f in figures.items()})

@@ -109,9 +109,15 @@ DeviceArray share_first_element(const nb::ndarray<nb::ro>& array) {
   const bool on_gpu = array.device_type() == nb::device::cuda::value;
   require(on_gpu ? array.device_id() == 0 : array.device_type() == nb::device::cpu::value,
           "the array must be on the host or on the first CUDA device");
+  // The last owner may let go within a call, and so without the GIL.
+  const auto release = [owner = new nb::ndarray<nb::ro>(array)](void* /*data*/) {
+    const WithGil gil;
+    delete owner;
+  };
+  std::shared_ptr<void> data(const_cast<void*>(array.data()), release);
   return {.type = element_type_of(array.dtype()),
           .device = on_gpu ? Device::kCuda : Device::kCpu,
-          .data = {std::make_shared<nb::ndarray<nb::ro>>(array), const_cast<void*>(array.data())}};
+          .data = std::move(data)};
 }
 
 void bind_arrays(nb::module_& module) {
@@ -132,6 +138,7 @@ void bind_arrays(nb::module_& module) {
       .def("to_host", &moved<to_host>)
       .def("mirror", &moved<mirror_on_host>)
       .def("wait", &wait_for_device, nb::call_guard<WithoutGil>());
+  module.def("suits_a_twin", &suits_a_twin);
   module.def("band_math", &run_band_math);
   module.def("band_operations", [](std::string_view expression, const nb::dict& given) {
     return band_operations(expression, to_operands(given));

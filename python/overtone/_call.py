@@ -124,10 +124,13 @@ class Settings:
             warn(message)
 
 
+_LIBRARIES = ("overtone.", "sklearn.")
+
+
 def warn(message: str) -> None:
-    """Warns at the line that called into overtone."""
+    """Warns at the line that called into overtone, itself or through scikit-learn."""
     level = 1
     frame: FrameType | None = sys._getframe()
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("overtone."):
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, OvertoneWarning, stacklevel=level)

@@ -114,7 +114,9 @@ def resident_spectra(values: Any) -> Any:
     if not isinstance(values, DeviceArray) or values.device != "cuda":
         return None
     suits = values.ndim == 2 and values.size > 0 and values.dtype.kind != "c"
-    return values._pending() if suits else None
+    # Another type needs a float64 copy beside it.
+    fits = values.dtype == np.float64 or core.suits_a_twin(values.shape)
+    return values._pending() if suits and fits else None
 
 
 def on_cuda(values: Any) -> bool:

@@ -26,6 +26,7 @@ class BandGraph {
   /// An operation on constants gives a constant.
   int add(const Node& node);
   int constant(ElementType type, std::uint64_t word);
+  Node node(int number) const { return nodes_[number]; }
   std::uint64_t word(int constant) const { return constants_[~constant]; }
 
   /// Runs the nodes that these outputs need. Stores, and totals, are numbered as they are listed.

@@ -84,10 +84,32 @@ std::optional<Index> known_whole(const BandTerm& a) {
   return static_cast<Index>(a.low);
 }
 
+/// Whether it adds or subtracts two inputs of 8 or 16 bits. That is exact in any real type.
+bool joins_short_inputs(const BandGraph& graph, int number) {
+  const auto is_short = [&](int operand) {
+    return operand >= 0 && graph.node(operand).op == BandOp::kConvert &&
+           element_bytes(graph.node(operand).other) < 4;
+  };
+  if (number < 0) return false;
+  const BandGraph::Node node = graph.node(number);
+  return (node.op == BandOp::kAdd || node.op == BandOp::kSubtract) && is_short(node.a) &&
+         is_short(node.b);
+}
+
 }  // namespace
 
 int BandTerms::in_type(const BandTerm& a, Type type) {
-  return a.held == type ? a.node : graph_.add({BandOp::kConvert, type, a.held, a.node});
+  if (a.held == type) return a.node;
+  if (!is_real(type) || is_real(a.held) || !joins_short_inputs(graph_, a.node))
+    return graph_.add({BandOp::kConvert, type, a.held, a.node});
+  // The inputs must be widened anyway, so a ratio of counts takes two steps fewer.
+  const auto widened = [&](int operand) {
+    BandGraph::Node conversion = graph_.node(operand);
+    conversion.type = type;
+    return graph_.add(conversion);
+  };
+  const BandGraph::Node sum = graph_.node(a.node);
+  return graph_.add({sum.op, type, {}, widened(sum.a), widened(sum.b)});
 }
 
 BandTerm BandTerms::apply(BandOp op, BandTerm result, const BandTerm& a, const BandTerm& b) {

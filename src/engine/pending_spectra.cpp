@@ -14,8 +14,9 @@
 namespace overtone {
 namespace {
 
-/// A GPU's steps wait on its shared memory and on sums across a row, not on arithmetic.
-constexpr double kGpuOperationsPerStep = 4;
+/// A GPU's steps wait on its shared memory and on sums across a row, for about as long as its main
+/// memory takes to move so many bytes.
+constexpr double kGpuBytesPerStep = 1.2;
 
 bool add_stage(const Step& step, RowProgram& program) {
   if (!step.fitted() || step.n_features() != program.outputs()) return false;
@@ -159,8 +160,8 @@ void PendingSpectra::count_in(Work& work, double passes, bool stored) const {
     return;
   }
   const double steps = real(spectra_->rows()) * program_.operations();
-  work.gpu_operations += passes * kGpuOperationsPerStep * steps;
-  work.gpu_traffic += passes * (read + written);
+  work.gpu_operations += passes * steps;
+  work.gpu_traffic += passes * (read + written + kGpuBytesPerStep * steps);
   work.launches += 2;
   if (!spectra_->is_on_gpu()) work.sent += passes * read;
   if (!spectra_->is_on_host()) work.resident_read += read;

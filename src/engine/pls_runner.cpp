@@ -137,7 +137,6 @@ void PlsRunner::run(Outputs outputs, std::span<Job> jobs) {
     } catch (const OddValues&) {
       // The steps now give their own errors or warnings, and the GPU gets their result.
       start_again(jobs);
-      problem_.pending->on_cpu(context_);
       pose_on_host(context_, problem_);
       run_in_forms(outputs, jobs);
     }

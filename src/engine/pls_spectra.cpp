@@ -47,7 +47,11 @@ Vector central_point(MatrixView values, Span weights) {
 }  // namespace
 
 void pose_on_host(const Context& context, PlsProblem& problem) {
-  if (problem.pending != nullptr) problem.x = problem.pending->checked_on_host(context);
+  if (problem.pending != nullptr) {
+    // The GPU may be one that has just failed.
+    problem.pending->on_cpu(context);
+    problem.x = problem.pending->checked_on_host(context);
+  }
   problem.pending = nullptr;
   problem.source = {};
   problem.origin = central_point(problem.x, problem.sample_weight);

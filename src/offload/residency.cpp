@@ -55,8 +55,12 @@ DeviceArray allocate_array(const Context& context, Device device, ElementType ty
   return array;
 }
 
+bool suits_a_twin(const Indices& shape) {
+  return DeviceArray{.shape = shape}.bytes() <= usable_gpu_bytes(Device::kCuda) / kTwinShare;
+}
+
 DeviceArray allocate_twin(const Context& context, const Indices& shape) {
-  if (DeviceArray{.shape = shape}.bytes() > usable_gpu_bytes(Device::kCuda) / kTwinShare) return {};
+  if (!suits_a_twin(shape)) return {};
   try {
     return allocate_array(context, Device::kCuda, ElementType::kFloat64, shape);
   } catch (const DeviceError&) {

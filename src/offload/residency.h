@@ -12,8 +12,9 @@ inline DeviceArray array_of(MatrixView a) {
 /// Unset, on the host or on the GPU.
 DeviceArray allocate_array(const Context& context, Device device, ElementType type, Indices shape);
 
-/// Unset float64 on CUDA, for a second copy of a matrix. It has no data if it would take more than
-/// an eighth of the memory, or if there is no room.
+/// Whether so many float64 take little enough of CUDA's memory to be a second copy of a matrix.
+bool suits_a_twin(const Indices& shape);
+/// Unset float64 on CUDA, for such a copy. It has no data if it does not suit, or finds no room.
 DeviceArray allocate_twin(const Context& context, const Indices& shape);
 
 /// A copy on the host, which the caller must not change. CUDA's kernels that are given float64

@@ -246,6 +246,28 @@ TEST_P(Pending, ErrorsAreThoseOfTheSteps) {
   }
 }
 
+TEST_P(Pending, EveryFitRefusesAMissingValueInResidentSpectra) {
+  Matrix x = spectra_of_shape(300, 40);
+  x[298][7] = NAN;
+  const Matrix y = responses_for(300);
+  const Vector weights(300, 1.0);
+  const DeviceArray resident = to_device(context, array_of(x));
+  const auto check = [&](const std::string& name, const Record& parameters) {
+    const auto step = create(name, parameters);
+    if (step->info().kind == Kind::kClassifier) return;
+    const PendingSpectra pending(std::make_shared<HeldSpectra>(resident));
+    const Inputs others = Inputs(x, y).set("sample_weight", weights);
+    const std::string message =
+        refusal_of([&] { step->fit(context, pending.offered_to(context, *step, "fit", others)); });
+    EXPECT_NE(message.find("sample 298, column 7"), std::string::npos) << name << ": " << message;
+  };
+  for (const std::string& name : methods()) {
+    const MethodInfo& info = method_info(name);
+    if (std::ranges::count(info.takes_pending, "fit") > 0) check(name, info.example);
+  }
+  check("pp_msc", {{"reference", Vector(x[0], x[1])}});
+}
+
 TEST_P(Pending, AWarningIsGivenOnceAndTheModelStaysOnTheGpu) {
   const Inputs inputs(tecator().x, tecator_fat());
   const Matrix found = Chain(context, "kubelka_munk | snv", inputs).fit_and_predict(context);
@@ -301,8 +323,8 @@ TEST_P(Pending, DistancesAreFromThePreparedRows) {
 }
 
 TEST_P(Pending, ASearchSendsItsSpectraOnce) {
-  const Matrix x = spectra_of_shape(2000, 96);
-  const Matrix y = responses_for(2000);
+  const Matrix x = spectra_of_shape(900, 400);
+  const Matrix y = responses_for(900);
   const CalibrationOptions options{.folds = 3, .max_components = 5, .linear_only = true};
   const Calibration found = calibrate(context, {x, y}, options);
   EXPECT_LT(
@@ -342,6 +364,7 @@ TEST(PendingOnAuto, AFailureAtAnyPointFinishesOnTheCpu) {
     const Matrix found = Chain(context, "snv | msc", inputs).fit_and_predict(context);
     EXPECT_LT(relative_difference(found, expected), 1e-9) << calls;
     EXPECT_EQ(recorder.warnings.empty(), calls == 5) << calls;
+    EXPECT_EQ(std::ranges::count(recorder.calls, "steps", &KernelCall::kernel), 0) << calls;
   }
 }
 

@@ -88,6 +88,18 @@ ROUNDED = [
 ROUNDED += ["arcsin(a)", "arccos(a)", "arctan(a)", "arctan2(a, b)", "a ** b", "a ** -1.5"]
 
 
+@pytest.mark.parametrize("real", REALS)
+@pytest.mark.parametrize("dtype", INTEGERS[:6])
+def test_sums_and_differences_of_counts_are_exact_before_they_become_real(run, dtype, real):
+    a, b = awkward(dtype)
+    gap, total = a.astype(np.int64) - b, a.astype(np.int64) + b
+    found = run(f"{real}(a - b), {real}(a + b), a - b, {real}(a * b)", a=a, b=b)
+    assert_array_equal(found[2], gap)
+    for own, whole in zip(found[:2], (gap, total), strict=True):
+        assert own.tobytes() == whole.astype(real).tobytes()
+    assert not np.signbit(found[3][found[3] == 0]).any()
+
+
 @pytest.mark.parametrize("dtype", REALS)
 def test_reals_follow_numpy(run, dtype):
     a, b = awkward(dtype)

@@ -1,6 +1,7 @@
 """A pipeline hands its spectra on unmade. On any device, that must equal one step at a time."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -156,7 +157,7 @@ def traffic(calls, X):
     [
         (LINE, "pls", 0),
         ("snv | savgol(11)", "bagging_pls", 1),
-        ("ipls(n_intervals=4) | snv", "pls", 0),
+        ("interval_select(n_intervals=4) | snv", "pls", 0),
     ],
 )
 def test_a_pipeline_uploads_its_spectra_once(line, model, back, large):
@@ -184,6 +185,35 @@ def test_another_librarys_spectra_never_come_to_the_host(library, large):
     close(before, pipeline.predict(X))
     close(after, pipeline.predict(changed))
     close(np.array(prepared.tolist()), pipeline.transform(changed))
+
+
+@needs_cuda
+def test_float32_too_large_to_widen_on_the_gpu_is_read_from_the_host(large, monkeypatch):
+    X, y = large[0].astype(np.float32), large[1]
+    pipeline, resident = ot.Pipeline("snv", ot.models.PLS(3)).fit(X, y), ot.to_device(X, "cuda")
+    monkeypatch.setenv("OVERTONE_CUDA_MEMORY_MB", "8")
+    with ot.trace() as calls:
+        for _ in range(2):
+            assert_array_equal(pipeline.predict(resident), pipeline.predict(X))
+    assert [call.kernel for call in calls] == ["copy"]
+
+
+@pytest.mark.parametrize("line", ["snv | log", "snv | savgol(11, deriv=2) | log"])
+def test_a_learned_offset_allows_for_another_devices_last_digits(line, meat):
+    pipeline = ot.Pipeline(line).fit(meat[0])
+    before = ot.Pipeline(line.removesuffix("| log")).fit_transform(meat[0])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        pipeline.steps_[-1].transform(before - 1e-14)
+    with pytest.warns(ot.OvertoneWarning, match="raised to that"):
+        pipeline.steps_[-1].transform(before - 1e-7)
+
+
+def test_a_steps_warning_names_the_callers_line(meat):
+    pipeline = ot.Pipeline("kubelka_munk", ot.models.PLS(3)).fit(*meat[:2])
+    with pytest.warns(ot.OvertoneWarning, match="reflectance above 1") as caught:
+        pipeline.score(*meat[:2])
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 @needs_cuda

@@ -137,12 +137,15 @@ def test_no_matrix_is_square_in_the_long_side(shape):
     assert output == f"{shape[0]} {shape[0]} 1"
 
 
-def test_a_daemon_thread_may_be_at_work_when_python_ends():
-    code = """
+@pytest.mark.parametrize("call", ["ot.bandmath('a * a', a=X, device='cpu')", "steps.transform(X)"])
+def test_a_daemon_thread_may_be_at_work_when_python_ends(call):
+    code = f"""
 import threading, time, numpy as np, overtone as ot
+X = np.random.default_rng(0).random((1000, 100))
+steps = ot.Pipeline("snv | savgol(11)").fit(X)
 def work():
     while True:
-        ot.bandmath("a * a", a=np.ones(100_000), device="cpu")
+        {call}
 threading.Thread(target=work, daemon=True).start()
 time.sleep(0.3)
 """

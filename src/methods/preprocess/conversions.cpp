@@ -172,8 +172,8 @@ struct Logarithm final : Conversion {
   void finish_loading() override { require(base != 1, "base cannot be 1"); }
 
   Converting formula() const override {
-    // With room for the rounding of c, so that the value that set it does not count.
-    const double least = min_value - added - 4 * kRoundoff * std::abs(added);
+    // The value that set c must not count, even if another device's steps made it.
+    const double least = min_value - added - 1e-9 * std::abs(added);
     return {.offset = added,
             .held = {min_value, StreamOps::kNoLimit},
             .factor = 1 / std::log(base),

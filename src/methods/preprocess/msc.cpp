@@ -54,7 +54,8 @@ struct Emsc : RowStep {
                 kLeastReference * std::sqrt(mean(moments.squares) / static_cast<double>(x.rows));
       if (centred) std::ranges::fill(spectrum, 0.0);
     } else {
-      if (in.pending == nullptr) check_finite(context, x, "X");
+      // The scan checks X wherever it lies.
+      scan_extremes(context, in);
       spectrum = reference.as<Vector>();
     }
     require(std::ssize(spectrum) == x.cols, "reference has ", spectrum.size(),
