@@ -113,7 +113,9 @@ int BandTerms::in_type(const BandTerm& a, Type type) {
 }
 
 BandTerm BandTerms::apply(BandOp op, BandTerm result, const BandTerm& a, const BandTerm& b) {
-  result.node = graph_.add({op, result.held, {}, in_type(a, result.held), in_type(b, result.held)});
+  // A GPU keeps the latest value in registers, where it can be the first operand.
+  const int second = in_type(b, result.held);
+  result.node = graph_.add({op, result.held, {}, in_type(a, result.held), second});
   result.weak = a.weak && b.weak;
   if (result.node < 0 && !is_real(result.held)) {
     const std::uint64_t word = graph_.word(result.node);

@@ -88,7 +88,7 @@ Distances pooled_distances(const Context& context, MatrixView x, const FoldPlan&
   Distances out{Vector(x.rows), Vector(x.rows)};
   for (Index split = 0; split < plan.size(); ++split) {
     const Indices rows = plan.test_rows(split);
-    const Distances own = model(split).distances(context, take_rows(x, rows));
+    const Distances own = model(split).distances(context, take_rows(context, x, rows));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       out.t2[rows[i]] = own.t2[i];
       out.q[rows[i]] = own.q[i];

@@ -137,7 +137,7 @@ Matrix PendingSpectra::take(const Context& context) && {
 
 DeviceArray PendingSpectra::to_gpu(const Context& context) const {
   const MatrixView size = shape();
-  const DeviceArray out =
+  DeviceArray out =
       allocate_array(context, Device::kCuda, ElementType::kFloat64, {size.rows, size.cols});
   const double bytes = 8 * real(size.size());
   run(
@@ -178,7 +178,7 @@ void PendingSpectra::run(const Context& context, Work work,
                          const std::function<void(RowKernels&, const RowSource&)>& on_device,
                          const std::function<void()>& otherwise, bool stored) const {
   count_in(work, 1, stored);
-  const std::string detail =
+  std::string detail =
       text(step_count(), " step(s) on ", spectra_->rows(), " x ", spectra_->cols());
   Placement placement = place(context, work);
   run_placed(

@@ -125,6 +125,11 @@ Vector weighted_rows(Span weights, MatrixView rows) {
   return {sum.data(), sum.data() + sum.size()};
 }
 
+Matrix take_rows(const Context& context, MatrixView x, std::span<const Index> rows) {
+  return map_rows(context, std::ssize(rows), x.cols, x.cols,
+                  [&](Index i, double* out) { std::copy_n(x[rows[i]], x.cols, out); });
+}
+
 Matrix centred(const Context& context, MatrixView x, Span centre) {
   return map_rows(context, x.rows, x.cols, x.cols, [&](Index i, double* out) {
     for (Index j = 0; j < x.cols; ++j) out[j] = x[i][j] - centre[j];

@@ -59,6 +59,8 @@ Matrix project(const Context& context, MatrixView x, Span centre, MatrixView dir
 Matrix combine(const Context& context, MatrixView weights, MatrixView basis, Span offset = {});
 /// The sum of the rows, each times its weight.
 Vector weighted_rows(Span weights, MatrixView rows);
+/// On several threads, for the folds of a large set.
+Matrix take_rows(const Context& context, MatrixView x, std::span<const Index> rows);
 Matrix centred(const Context& context, MatrixView x, Span centre);
 /// A constant column's mean is exact.
 Vector column_means(MatrixView x);

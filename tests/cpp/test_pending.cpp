@@ -332,7 +332,7 @@ TEST_P(Pending, ASearchSendsItsSpectraOnce) {
                          MatrixView::column(calibrate(kHost, {x, y}, options).predict(kHost, x))),
       1e-6);
   // There are 14 ways to prepare them, each of which also sends y and its folds.
-  EXPECT_LT(moved().first, 2 * 8 * x.size());
+  EXPECT_LT(moved().first, x.size() * 8 * 2);
 }
 
 TEST_P(Pending, CrossValidationAgrees) {

@@ -78,7 +78,7 @@ def test_drift_shows_only_in_the_order_of_time(model, new):
     days = np.random.default_rng(1).permutation(len(y))
     drifted = y + model.expected_rmse * np.where(days < 30, 1, -1)
     assert model.validate(X, drifted).checks["drift"].passed
-    dates = np.datetime64("2026-01-01") + days
+    dates = np.datetime64("2026-01-01") + days.astype("timedelta64[D]")
     for time in days, dates, dates.astype(str), pd.Series(dates).dt.tz_localize("CET"):
         result = model.validate(X, drifted, time=time)
         assert "drift" in result.failed

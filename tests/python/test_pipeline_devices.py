@@ -174,8 +174,8 @@ def test_another_librarys_spectra_never_come_to_the_host(library, large):
     X, y = large
     theirs = other.from_dlpack(ot.to_device(X, "cuda"))
     shared = ot.from_dlpack(theirs)
-    pipeline = ot.Pipeline(LINE, ot.models.PLS(5), device="cuda")
-    with ot.trace() as calls:
+    pipeline = ot.Pipeline(LINE, ot.models.PLS(5))
+    with ot._call.forced_device("cuda"), ot.trace() as calls:
         before = pipeline.fit(shared, y).predict(shared)
         theirs[:, :9] = 0
         after = pipeline.predict(shared)

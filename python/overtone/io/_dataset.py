@@ -110,7 +110,7 @@ class Dataset:
         plain = np.flatnonzero(~percent & ~np.isnan(values) & (values != 0))
         if percent.any() and plain.size and np.abs(values[plain]).max() < 1 < values[percent].min():
             why = f"{quote(cells[plain[0]])} may be a fraction among percentages"
-            self._refuse(plain[0], name, f"{why}; write the whole column one way")
+            self._refuse(int(plain[0]), name, f"{why}; write the whole column one way")
         return values
 
     def labels(self, name: str, *, allow_empty: bool = False) -> list[str]:

@@ -146,8 +146,8 @@ class SelectionFindings(Judged):
         best = self.best
         edges = np.flatnonzero(np.diff(np.r_[False, best.support, False])).reshape(-1, 2)
         return [
-            Band(self._span(start, end - 1), int(end - start), best.frequency[start:end].mean())
-            for start, end in edges
+            Band(self._span(start, end - 1), end - start, best.frequency[start:end].mean())
+            for start, end in edges.tolist()
         ]
 
     def _span(self, first: int, last: int) -> str:

@@ -91,6 +91,7 @@ class WarpTile {
     // A pinned buffer has room for a whole last tile.
     const bool whole = count_ == kTile || launch_.places[step.a].resident == nullptr;
     if (whole && reinterpret_cast<std::uintptr_t>(source) % 16 == 0) {
+#pragma unroll 1
       for (int at = 16 * lane(); at < kTile * step.bytes; at += 16 * kWarp)
         __pipeline_memcpy_async(slot + at, source + at, 16);
     } else {
@@ -155,10 +156,21 @@ class WarpTile {
     };
     if (step.op == BandOp::kWhere) {
       read<T>(step.c, [&](int e, T test) { latest_[e] = test != 0 ? latest_[e] : to_word(b[e]); });
-    } else if (is_call(step.op)) {
-      each([&](T x, T y) { return call_apart(step.op, x, y); });
-    } else {
+    } else if (!is_call(step.op)) {
       with_operation<T>(step.op, each);
+    } else if (!inlined<T, BandOp::kLog10, BandOp::kLog, BandOp::kExp>(step.op, each)) {
+      each([&](T x, T y) { return call_apart(step.op, x, y); });
+    }
+  }
+
+  /// Runs the operation without a call, if it is one of these. That lets float32 keep up with the
+  /// memory. The wide kernel does so anyway, and has no registers to spare.
+  template <class T, BandOp... kOps, class Each>
+  __device__ __forceinline__ static bool inlined(BandOp op, Each each) {
+    if constexpr (std::is_same_v<T, float> && sizeof(Word) == 4) {
+      return ((op == kOps && (each([](T x, T y) { return called(kOps, x, y); }), true)) || ...);
+    } else {
+      return false;
     }
   }
 
@@ -166,13 +178,15 @@ class WarpTile {
   __device__ __forceinline__ void write(const BandInstruction& step) const {
     with_stored_type<T>(step, [&]<class S>(S) {
       S* out = reinterpret_cast<S*>(address(launch_.first_output + step.target, sizeof(S)));
+      const auto stored = [&](int e) { return static_cast<S>(latest<T>(e)); };
+      if (count_ == kTile) {
+        auto* pairs = reinterpret_cast<Pair<S>*>(out) + lane();
 #pragma unroll
-      for (int e = 0; e < kOwn; e += 2) {
-        const Pair<S> pair{static_cast<S>(latest<T>(e)), static_cast<S>(latest<T>(e + 1))};
-        if (place(e + 1) < count_) {
-          *reinterpret_cast<Pair<S>*>(out + place(e)) = pair;
-        } else if (place(e) < count_) {
-          out[place(e)] = pair.first;
+        for (int e = 0; e < kOwn; e += 2) pairs[e / 2 * kWarp] = {stored(e), stored(e + 1)};
+      } else {
+#pragma unroll
+        for (int e = 0; e < kOwn; ++e) {
+          if (place(e) < count_) out[place(e)] = stored(e);
         }
       }
     });

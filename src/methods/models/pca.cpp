@@ -1,3 +1,4 @@
+#include "engine/rows.h"
 #include "methods/shared/held_out.h"
 #include "methods/shared/latent_step.h"
 
@@ -34,7 +35,7 @@ struct Pca final : LatentStep {
     if (!limits) return;
     const Units units(in);
     Distances held_out = held_out_distances(context, x, units, cv, [&](const Indices& rows) {
-      return principal_components(context, take_rows(x, rows), found).space;
+      return principal_components(context, take_rows(context, x, rows), found).space;
     });
     t2_limit = distance_limit(std::move(held_out.t2), units, confidence);
     q_limit = distance_limit(std::move(held_out.q), units, confidence);

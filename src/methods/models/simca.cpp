@@ -88,9 +88,10 @@ struct Simca final : Classifying<Step> {
     const Index count = std::ssize(space.variances);
     const Distances distances =
         moments == "held_out"
-            ? held_out_distances(
-                  context, x, Units(own), cv,
-                  [&](const Indices& rows) { return model_of(take_rows(x, rows), count).space; })
+            ? held_out_distances(context, x, Units(own), cv,
+                                 [&](const Indices& rows) {
+                                   return model_of(take_rows(context, x, rows), count).space;
+                                 })
             : space.distances(context, x);
     const ScaledLaw within(distances.t2, 1e-20);
     const ScaledLaw beside(distances.q,

@@ -43,8 +43,8 @@ class CountSearch {
     require_memory(real(plan.size() + 2) * real(in.X().size()), "a copy of the data for each fold");
     for (Index s = 0; s < plan.size(); ++s) {
       const Indices train = plan.train_rows(s);
-      Fold& fold = folds_.emplace_back(Fold{
-          centre_data(context, take_rows(in.X(), train), take_rows(in.y(), train), {}, scale)});
+      Fold& fold = folds_.emplace_back(Fold{centre_data(context, take_rows(context, in.X(), train),
+                                                        take_rows(in.y(), train), {}, scale)});
       fold.x = like(fold.training.x, take_rows(in.X(), plan.test_rows(s)));
       fold.y = transposed(like(fold.training.y, take_rows(in.y(), plan.test_rows(s))));
     }

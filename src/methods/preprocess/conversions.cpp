@@ -173,7 +173,7 @@ struct Logarithm final : Conversion {
 
   Converting formula() const override {
     // The value that set c must not count, even if another device's steps made it.
-    const double least = min_value - added - 1e-9 * std::abs(added);
+    const double least = min_value - added - 1e-11 * std::abs(added);
     return {.offset = added,
             .held = {min_value, StreamOps::kNoLimit},
             .factor = 1 / std::log(base),

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/statistics.h"
+#include "engine/rows.h"
 
 namespace overtone {
 namespace {
@@ -41,9 +42,10 @@ double held_out_pca_limit(const Context& context, const Inputs& inputs, Index co
   Indices tested_units;
   for (Index split = 0;; ++split) {
     const LatentSpace space =
-        principal_components(context, take_rows(x, plan.train_rows(split)), components).space;
+        principal_components(context, take_rows(context, x, plan.train_rows(split)), components)
+            .space;
     const Indices rows = plan.test_rows(split);
-    const Vector own = space.distances(context, take_rows(x, rows)).*distance;
+    const Vector own = space.distances(context, take_rows(context, x, rows)).*distance;
     held_out.insert(held_out.end(), own.begin(), own.end());
     for (const Index row : rows) tested_units.push_back(units.of_row[row]);
     const Units tested(dense_codes(tested_units), units.name);

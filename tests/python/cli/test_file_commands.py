@@ -107,7 +107,7 @@ def test_validate_gives_a_status_for_scripts(run, new):
 def test_validate_orders_by_time_and_guesses_no_date(run, new):
     run(LINEAR)
     days = np.random.default_rng(0).permutation(len(new))
-    dates = pd.Series(np.datetime64("2026-01-01") + days)
+    dates = pd.Series(np.datetime64("2026-01-01") + days.astype("timedelta64[D]"))
     new["fat"] += np.where(days < 45, 2, -2)
     new.insert(1, "day", dates.dt.strftime("%d/%m/%Y"))
     refused(run("validate fat.ovt new.csv --time day", new=new), "line 2", "--time-format")
