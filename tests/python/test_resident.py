@@ -97,7 +97,7 @@ def test_resident_data_does_not_travel():
     with ot.trace() as calls:
         ot.cross_validate(handle, y, max_components=2, device="cuda")
         ot.models.PLS(3, device="cuda").fit(handle, y)
-        ot.bandmath("sqrt(abs(x))", x=handle)
+        ot.bandmath("sqrt(abs(x))", x=handle, device="cuda")
     assert {call.device for call in calls} == {"cuda"}
     assert moved(calls) < X.nbytes / 8
 
@@ -117,7 +117,7 @@ def test_exchange_without_a_copy(name, meat):
     assert_array_equal(after, ot.cross_validate(changed, y, device="cuda").rmse)
     assert (after != before).any()
     with ot.trace() as calls:
-        result = ot.bandmath("2 * x", x=theirs.reshape(-1)[1:])
+        result = ot.bandmath("2 * x", x=theirs.reshape(-1)[1:], device="cuda")
     assert moved(calls) < 1000
     assert_array_equal(library.from_dlpack(result).tolist(), 2 * changed.ravel()[1:])
 
